@@ -1,0 +1,1 @@
+"""Training, embedding and the reference studies. Importing this package loads no torch."""

@@ -1,0 +1,50 @@
+"""What a study found, with all that is needed to repeat it."""
+
+import json
+import os
+import platform
+import sys
+from dataclasses import asdict, dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Self
+
+from eigendecay.files.atomic import atomic
+
+FORMAT_VERSION = 1
+RECORDED = Path(__file__).parent / "results"
+
+
+def environment() -> dict[str, Any]:
+    """The hardware, and the versions of the numerical libraries that this process has loaded."""
+    loaded = [name for name in ("numpy", "scipy", "numba", "torch") if name in sys.modules]
+    return {
+        "versions": {"python": platform.python_version()}
+        | {name: version(name) for name in ("eigendecay", *loaded)},
+        "hardware": {"machine": platform.machine(), "cores": os.cpu_count()},
+    }
+
+
+@dataclass(frozen=True)
+class Result:
+    """A study's measurements as plain JSON values, and the config (with seeds) that gave them."""
+
+    study: str
+    scale: str
+    config: dict[str, Any]
+    data: dict[str, Any]
+    environment: dict[str, Any] = field(default_factory=environment)
+
+    def save(self, path: Path) -> None:
+        with atomic(path) as scratch:
+            scratch.write_text(json.dumps({"format_version": FORMAT_VERSION} | asdict(self)) + "\n")
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        try:
+            fields = json.loads(path.read_bytes())
+            if (found := fields.pop("format_version")) != FORMAT_VERSION:
+                raise ValueError(f"its format version is {found}, not {FORMAT_VERSION}")
+            return cls(**fields)
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise ValueError(f"{path} is not a result that this release reads: {error}") from error

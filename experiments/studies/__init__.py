@@ -1,0 +1,1 @@
+"""One study a file: see `eigendecay.experiments.study` for what each provides."""

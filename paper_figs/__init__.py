@@ -1,0 +1,1 @@
+"""Figures: one function a figure, from measurements to a matplotlib Figure."""

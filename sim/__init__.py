@@ -1,0 +1,1 @@
+"""What really happens: simulations to hold the theory against."""

@@ -1,0 +1,3 @@
+from eigendecay.cli import main
+
+main()

@@ -1,0 +1,40 @@
+"""Array types, and the checks that turn bad input into one clear error."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+FloatArray = NDArray[np.float64]
+IntArray = NDArray[np.int64]
+Array = NDArray[Any]
+
+
+def nonnegative(name: str, value: ArrayLike) -> FloatArray:
+    """``value`` in float64, once every entry is known to be finite and at least 0."""
+    array = np.asarray(value, dtype=np.float64)
+    bad = ~(np.isfinite(array) & (array >= 0))
+    if bad.any():
+        raise ValueError(f"{name} must be finite and not negative, got {array[bad][0]:g}")
+    return array
+
+
+def matrix(name: str, value: ArrayLike) -> Array:
+    """``value`` as rows of real numbers. An array is neither copied nor read."""
+    array = np.asarray(value)
+    if array.ndim != 2:
+        raise ValueError(f"{name} must have shape (rows, features), got {array.shape}")
+    if 0 in array.shape:
+        raise ValueError(f"{name} has no {'columns' if len(array) else 'rows'}")
+    if array.dtype.kind not in "biuf":
+        raise ValueError(f"{name} must hold real numbers, got {array.dtype}")
+    return array
+
+
+def finite(name: str, rows: Array, first_row: int = 0) -> Array:
+    """``rows`` unchanged, or an error that gives the index of the first NaN or infinity."""
+    if not np.isfinite(rows).all():
+        row, column = np.argwhere(~np.isfinite(rows))[0]
+        kind = "NaN" if np.isnan(rows[row, column]) else "infinity"
+        raise ValueError(f"{name} has {kind} at index [{first_row + row}, {column}]")
+    return rows

@@ -1,0 +1,36 @@
+"""The command line. Each command imports what it needs when it runs, which keeps start-up fast."""
+
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+
+import typer
+
+COMMANDS = (
+    *("demo", "spectrum", "curves", "verify", "fit", "predict", "forecast"),
+    *("pretrain", "embed", "regions", "run", "figures"),
+)
+EXPERIMENTS_EXTRA = {"numba", "timm", "torch", "torchvision", "transformers"}
+
+app = typer.Typer(
+    help="Spectra, learning curves and few-label classifiers for self-supervised features.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for name in COMMANDS:
+    if find_spec(f"eigendecay.cli.{name}"):
+        app.command()(getattr(import_module(f"eigendecay.cli.{name}"), name))
+
+
+def main() -> None:
+    """Run a command. Bad input ends in one line on standard error, and status 1."""
+    try:
+        app(prog_name="eigendecay")
+    except (ValueError, OSError) as error:
+        sys.exit(f"error: {error}")
+    except ModuleNotFoundError as error:
+        if error.name not in EXPERIMENTS_EXTRA:
+            raise
+        sys.exit(f'error: this needs {error.name}. In a clone, run: pip install ".[experiments]"')

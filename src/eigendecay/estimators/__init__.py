@@ -1,0 +1,1 @@
+"""Estimators on users' features."""
