@@ -1,0 +1,38 @@
+"""Options of every command that reads embeddings, in the order of ``read_embeddings``."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+FORMATS = ".npy, .npz, .safetensors, .pt, Parquet, CSV or TSV"
+
+EmbeddingsFile = Annotated[Path, typer.Argument(help=f"Embeddings: {FORMATS}.")]
+Labels = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Labels: one a row, or ids and labels for some rows."),
+]
+LabelColumn = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="The labels' column, unless it is label, class or y."),
+]
+IdColumns = Annotated[
+    list[str] | None,
+    typer.Option("--id-column", metavar="NAME", help="A column that is no feature. Repeatable."),
+]
+Features = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="The features' array, or their columns, such as 'dim_*'."),
+]
+Pool = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="More unlabelled rows from the same encoder.")
+]
+
+
+def keep_inputs(outputs: Iterable[Path], inputs: Iterable[Path | None]) -> None:
+    """Refuse to go on if an output is one of the inputs, under any name."""
+    sources = [path for path in inputs if path and path.exists()]
+    for output in outputs:
+        if output.exists() and any(map(output.samefile, sources)):
+            raise ValueError(f"{output} is an input and would be overwritten: choose another --out")
