@@ -1,5 +1,6 @@
 """Array types, and the checks that turn bad input into one clear error."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -38,3 +39,9 @@ def finite(name: str, rows: Array, first_row: int = 0) -> Array:
         kind = "NaN" if np.isnan(rows[row, column]) else "infinity"
         raise ValueError(f"{name} has {kind} at index [{first_row + row}, {column}]")
     return rows
+
+
+def row_blocks(rows: Array, elements: int = 2**25) -> Iterator[slice]:
+    """Slices that cover ``rows`` in order, each of about ``elements`` numbers."""
+    step = max(1, elements // rows.shape[1])
+    return (slice(start, start + step) for start in range(0, len(rows), step))

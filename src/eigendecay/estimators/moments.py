@@ -1,0 +1,87 @@
+"""First and second moments in float64, gathered in one pass and mergeable across shards."""
+
+from dataclasses import dataclass
+from functools import reduce
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from eigendecay.arrays import Array, FloatArray, finite, matrix, row_blocks
+
+MAX_FEATURES = 16_384
+# Stored bits of the fraction in bfloat16, float16 and float32.
+NARROW_FORMATS = (7, 10, 23)
+
+
+@dataclass(frozen=True)
+class Moments:
+    """The row count, mean and centred scatter ``sum((x - mean) (x - mean)')`` of some features.
+
+    ``bits`` is the longest binary fraction among the values, and ``whole`` says that all are
+    integers. Together they tell how finely the values were rounded.
+    """
+
+    count: int
+    mean: FloatArray
+    scatter: FloatArray
+    bits: int
+    whole: bool
+
+    @classmethod
+    def of(cls, X: ArrayLike) -> Self:
+        """The moments of ``X`` (rows, features), read in blocks, so a memory map stays on disk."""
+        rows = matrix("X", X)
+        if rows.shape[1] > MAX_FEATURES:
+            raise ValueError(
+                f"X has {rows.shape[1]} features and the limit is {MAX_FEATURES}; is it transposed?"
+            )
+        blocks = list(row_blocks(rows))
+        buffer = np.empty(rows[blocks[0]].shape)
+        return reduce(cls.__add__, (cls._of_block(rows[b], b.start, buffer) for b in blocks))
+
+    @classmethod
+    def _of_block(cls, rows: Array, first_row: int, buffer: FloatArray) -> Self:
+        block = buffer[: len(rows)]
+        block[:] = rows
+        used = int(np.bitwise_or.reduce(block.view(np.uint64), axis=None)) | 1 << 52
+        bits = 53 - (used & -used).bit_length()
+        whole = all(np.array_equal(part, np.rint(part)) for part in (block[0], block))
+        with np.errstate(invalid="ignore", over="ignore"):
+            # Measuring from the first row makes a constant column exactly zero.
+            origin = block[0].copy()
+            block -= origin
+            shift = block.mean(axis=0)
+            block -= shift
+            scatter = block.T @ block
+        if not np.isfinite(scatter.diagonal()).all():
+            finite("X", rows, first_row)
+            raise ValueError("X has values so large that their squares overflow")
+        return cls(len(block), origin + shift, scatter, bits, whole)
+
+    def __add__(self, other: Self) -> Self:
+        if len(other.mean) != len(self.mean):
+            raise ValueError(f"cannot merge {len(self.mean)} features with {len(other.mean)}")
+        count = self.count + other.count
+        gap = other.mean - self.mean
+        between = gap * np.sqrt(self.count * other.count / count)
+        scatter = np.outer(between, between)
+        scatter += self.scatter
+        scatter += other.scatter
+        mean = self.mean + gap * (other.count / count)
+        bits = max(self.bits, other.bits)
+        return type(self)(count, mean, scatter, bits, self.whole and other.whole)
+
+    @property
+    def covariance(self) -> FloatArray:
+        """The scatter over the row count, as He & Ozay define it."""
+        return self.scatter / self.count
+
+    @property
+    def epsilon(self) -> float:
+        """The relative spacing of the format that the values were rounded to.
+
+        It is read from the values, so float16 features that were widened still count as float16.
+        Integers count as exact.
+        """
+        return 2.0 ** -(self.bits if self.bits in NARROW_FORMATS and not self.whole else 52)

@@ -1,0 +1,105 @@
+import json
+from pathlib import Path
+
+import mpmath
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+from eigendecay.theory import learning_curve, power_law
+
+GOLDEN = json.loads((Path(__file__).parents[1] / "data/golden_curves.json").read_text())
+
+
+def by_bisection(eigenvalues, power, S, ridge, noise):
+    """Equations 17 to 19 as printed, in 80 digits."""
+    with mpmath.workdps(80):
+        values = [mpmath.mpf(value) for value in eigenvalues]
+
+        def terms(t):
+            return [1 / (1 / value + S / (ridge + t)) for value in values]
+
+        low, high = mpmath.mpf(10) ** -70, sum(values)
+        for _ in range(70):
+            t = mpmath.sqrt(low * high)
+            low, high = (t, high) if sum(terms(t)) > t else (low, t)
+        gamma = sum(term**2 for term in terms(t))
+        g = S * gamma / (ridge + t) ** 2
+        bias = sum(p * (x / v) ** 2 for p, x, v in zip(power, terms(t), values, strict=True))
+        return [float(value) for value in (t, gamma, (bias + noise * g) / (1 - g))]
+
+
+@pytest.mark.parametrize("company", [0, 200])
+@pytest.mark.parametrize("case", GOLDEN)
+def test_golden_values_alone_and_among_other_sizes(case, company):
+    spectra = power_law(case["d"], case["beta"]), power_law(case["d"], case["alpha"])
+    sizes = [case["S"], *np.geomspace(1, 1e5, company)]
+    curve = learning_curve(*spectra, sizes, case["ridge"], case["noise"])
+    for name in ("t", "gamma", "error"):
+        assert_allclose(getattr(curve, name)[0], case[name], rtol=1e-10)
+
+
+@given(
+    exponents=st.lists(st.floats(-30, 3), min_size=1, max_size=8),
+    S=st.integers(0, 12) | st.integers(0, 10**9),
+    ridge=st.floats(-30, 4).map(lambda x: 10**x),
+    noise=st.sampled_from([0.0, 0.3]),
+    company=st.sampled_from([0, 50]),
+)
+def test_gapped_spectra_match_high_precision(exponents, S, ridge, noise, company):
+    eigenvalues, power = 10.0 ** np.array(exponents), power_law(len(exponents), 1)
+    curve = learning_curve(eigenvalues, power, [S, *range(company)], ridge, noise)
+    expected = by_bisection(eigenvalues, power, S, ridge, noise)
+    assert_allclose([curve.t[0], curve.gamma[0], curve.error[0]], expected, rtol=1e-10)
+    assert_allclose(curve.mode_error.sum(axis=1), curve.error, rtol=1e-10)
+
+
+def test_ridgeless_limit_around_the_rank():
+    spectrum = power_law(8, 1)
+    clean = learning_curve(spectrum, spectrum, [7, 8, 9], ridge=0)
+    noisy = learning_curve(spectrum, spectrum, [7, 8, 10], ridge=0, noise=0.5)
+    assert_allclose(clean.error, [by_bisection(spectrum, spectrum, 7, 0, 0)[2], 0, 0])
+    assert_allclose(noisy.error[1:], [np.inf, 0.5 * 8 / 2])
+    assert_allclose(noisy.mode_error.sum(axis=1), noisy.error)
+
+
+@pytest.mark.parametrize("ridge", [1e-120, 1e-200, 1e-310])
+def test_a_vanishing_ridge_gives_the_ridgeless_curve(ridge):
+    task = power_law(8, 1), power_law(8, 2), [0, 3, *range(9, 60)]
+    assert_allclose(learning_curve(*task, ridge, 0.5).error, learning_curve(*task, 0, 0.5).error)
+
+
+@pytest.mark.parametrize("ridge", [0.0, 0.1])
+def test_power_on_a_null_mode_acts_as_noise_and_is_never_learnt(ridge):
+    with_null = learning_curve([1, 0.5, 0], [1, 1, 0.2], [0, 1, 5], ridge)
+    as_noise = learning_curve([1, 0.5], [1, 1], [0, 1, 5], ridge, noise=0.2)
+    assert_allclose(with_null.error, as_noise.error + 0.2)
+    assert_allclose(with_null.mode_error[:, 2], 0.2)
+    assert_allclose(learning_curve([0, 0], [1, 2], [0, 4], ridge, noise=1).error, 3)
+
+
+def test_outputs_add():
+    spectrum, powers, sizes = power_law(5, 1), np.arange(10.0).reshape(5, 2), [1, 4, 30]
+    both = learning_curve(spectrum, powers, sizes, noise=[0.1, 0.4])
+    each = [
+        learning_curve(spectrum, powers[:, c], sizes, noise=n) for c, n in enumerate([0.1, 0.4])
+    ]
+    assert_allclose(both.mode_error, each[0].mode_error + each[1].mode_error)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"eigenvalues": [1, np.nan]}, "eigenvalues must be finite"),
+        ({"eigenvalues": []}, "eigenvalues must have shape"),
+        ({"target_power": [1, 2, 3]}, "target_power must have shape"),
+        ({"sizes": [-1]}, "sizes must be finite and not negative"),
+        ({"ridge": -1}, "ridge must be"),
+        ({"noise": [1, 2]}, "noise must be one number"),
+    ],
+)
+def test_bad_input_is_named(change, message):
+    with pytest.raises(ValueError, match=message):
+        learning_curve(**{"eigenvalues": [1, 1], "target_power": [1, 1], "sizes": [1]} | change)
