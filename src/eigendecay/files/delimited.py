@@ -33,15 +33,17 @@ def filled(path: Path, delimiter: str, strict: bool = True) -> Iterator[tuple[in
 
 
 def find_delimiter(path: Path, candidates: str = "\t;,") -> str:
-    """The first candidate that splits most of the first rows. Commas may be decimal marks."""
-    for delimiter in candidates:
+    """The candidate that splits the most of the first rows. Commas may be decimal marks."""
+
+    def share(delimiter: str) -> float:
         try:
-            widths = [len(cells) for _, cells in islice(filled(path, delimiter, False), 9)]
+            split = [len(cells) > 1 for _, cells in islice(filled(path, delimiter, False), 9)]
         except ValueError:  # A long row is one oversized cell under the wrong delimiter.
-            continue
-        if 2 * sum(width > 1 for width in widths) > len(widths):
-            return delimiter
-    return "\t" if path.suffix.lower() == ".tsv" else ","
+            return 0
+        return sum(split) / max(1, len(split))
+
+    best = max(candidates, key=share)
+    return best if share(best) > 0.5 else "\t" if path.suffix.lower() == ".tsv" else ","
 
 
 def rectangular(rows: Iterator[tuple[int, list[str]]]) -> Iterator[tuple[int, list[str]]]:
@@ -93,6 +95,8 @@ class Delimited:
             for cell in cells
         )
         self.table = self._read(numbered).slice(int(self.named)).rename_columns(names)
+        if not self.named and not any(self.table[-1].to_pylist()):  # Lines end in the delimiter.
+            self.table = self.table.drop_columns(names[-1])
 
     def _read(self, names: list[str]) -> pa.Table:
         try:
@@ -110,15 +114,20 @@ class Delimited:
                     pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
                 )
         except pa.ArrowInvalid:
-            for _ in rectangular(filled(self.path, self.delimiter)):
-                pass
+            self._check_lines()
             raise
+        if pc.any(pc.match_substring(table[-1], "\n")).as_py():  # An open quote swallows rows.
+            self._check_lines()
         used = pa.repeat(False, len(table))
         for column in table.columns:
             used = pc.or_(used, pc.not_equal(pc.utf8_trim_whitespace(column), ""))
             if pc.all(used).as_py():
                 return table
         return table.filter(used)
+
+    def _check_lines(self) -> None:
+        for _ in rectangular(filled(self.path, self.delimiter)):
+            pass
 
     def place(self, row: int) -> str:
         line, _ = next(islice(filled(self.path, self.delimiter, False), row + self.named, None))

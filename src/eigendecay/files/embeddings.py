@@ -9,11 +9,13 @@ import numpy as np
 
 from eigendecay.arrays import Array, finite, matrix
 from eigendecay.files.errors import naming, some
-from eigendecay.files.labels import as_classes, as_text, read_labels
-from eigendecay.files.roles import Roles
+from eigendecay.files.join import match_labels
+from eigendecay.files.labels import as_classes, as_text
+from eigendecay.files.roles import PARQUET, Roles
+from eigendecay.files.sheets import read_sheet
 from eigendecay.files.tensors import READERS, features_key
 
-TABLES = (".csv", ".tsv", ".txt", ".parquet", ".pq")
+TABLES = (".csv", ".tsv", ".txt", *PARQUET)
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,8 @@ def read_embeddings(
         with naming(Path(labels)):
             check_file(Path(labels))
             ids = {name: text for name, text in ids.items() if not roles.is_label(name)}
-            classes = as_classes(read_labels(Path(labels), roles, ids, len(X)))
+            sheet = read_sheet(Path(labels), roles, ids, len(X))
+            classes = as_classes(match_labels(sheet, ids, len(X), roles))
     y, labelled = classes or (None, np.zeros(len(X), bool))
     return Embeddings(path, X, y, labelled, ids, columns)
 
@@ -123,7 +126,8 @@ def read_parts(
     """The features, their names, and the other columns as text."""
     check_file(path)
     if path.suffix.lower() in TABLES:
-        from eigendecay.files.tables import read_features, read_table
+        from eigendecay.files.features import read_features
+        from eigendecay.files.tables import read_table
 
         table = read_table(path)
         X, names = read_features(table, roles, known)

@@ -15,15 +15,6 @@ ALLOWED = "save a tensor, a pair (X, y), or a dict of tensors and lists"
 def read_pt(path: Path) -> dict[str, Array]:
     import torch
 
-    def as_array(name: str, value: object) -> Array:
-        if isinstance(value, torch.Tensor):
-            with parsing("a file of dense tensors"):
-                return (value.float() if value.dtype == torch.bfloat16 else value).numpy(force=True)
-        items = value if isinstance(value, list | tuple) else [value]
-        if not all(isinstance(item, str | int | float | None) for item in items):
-            raise ValueError(f"{name!r} is neither a tensor nor a list of plain values: {ALLOWED}")
-        return np.array(["" if item is None else str(item) for item in items])
-
     with parsing("a file from torch.save"), warnings.catch_warnings(action="ignore"):
         try:
             content = torch.load(path, map_location="cpu", weights_only=True)
@@ -31,8 +22,18 @@ def read_pt(path: Path) -> dict[str, Array]:
             content = None
     if isinstance(content, torch.Tensor):
         content = {"X": content}
-    elif isinstance(content, list | tuple) and len(content) == 2 and np.ndim(content[0]) > 1:
+    elif isinstance(content, list | tuple) and len(content) == 2:
         content = dict(zip(("X", "y"), content, strict=True))
     if not isinstance(content, dict):
         raise ValueError(f"is damaged or holds other objects, which are never loaded: {ALLOWED}")
-    return {str(name): as_array(name, value) for name, value in content.items()}
+    arrays = {}
+    for name, value in content.items():
+        if isinstance(value, torch.Tensor):
+            with parsing("a file of dense tensors"):
+                wide = value.float() if value.dtype == torch.bfloat16 else value
+                arrays[str(name)] = wide.numpy(force=True)
+        elif isinstance(value, list | tuple):
+            if not all(isinstance(item, str | int | float | None) for item in value):
+                raise ValueError(f"{name!r} is a list of more than numbers or text: {ALLOWED}")
+            arrays[str(name)] = np.array(value, object)
+    return arrays

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from eigendecay.files.errors import some
 
+PARQUET = (".parquet", ".pq")
 LABEL = re.compile(r"y|(label|class|target|category)([ _]?name)?|labels|targets", re.IGNORECASE)
 ID = re.compile(
     r"(.*[ _.])?(ids?|idx|index|uu?id|(file ?)?(name|path)s?|files?)|row|key|(?-i:.*[a-z]I[dD])",

@@ -1,10 +1,9 @@
-"""From a table to features: which columns they are, and their values."""
+"""Parquet and text files as columns, and the numbers in them."""
 
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,8 @@ import pyarrow.compute as pc
 from eigendecay.arrays import Array
 from eigendecay.files.delimited import NUMBER, Delimited
 from eigendecay.files.errors import parsing, some
-from eigendecay.files.roles import Roles
+from eigendecay.files.labels import as_text
+from eigendecay.files.roles import PARQUET
 
 
 @dataclass(frozen=True)
@@ -24,15 +24,15 @@ class Table:
     decimal_comma: bool = False
     place: Callable[[int], str] = lambda row: f"row {row} (from 0)"
 
-    def text(self, name: str) -> Array:
-        """A column as text, blank where a value is missing."""
-        values = self.columns[name].to_pylist()
-        return np.array(["" if v is None or v != v else str(v).strip() for v in values], object)
-
     def other_columns(self, features: Sequence[str]) -> dict[str, Array]:
-        """The text of every other column, except further embeddings."""
-        rest = sorted(self.columns.keys() - set(features), key=list(self.columns).index)
-        return {name: self.text(name) for name in rest if not is_listed(self.columns[name])}
+        """The text of the other columns, except those of lists, images and the like."""
+        used = set(features)
+        return {
+            name: as_text(name, np.array(column.to_pylist(), object))
+            for name, column in self.columns.items()
+            if not (name in used or is_listed(column) or pa.types.is_nested(column.type))
+            and column.type not in (pa.binary(), pa.large_binary())
+        }
 
     def numbers(self, name: str) -> Array:
         """A column of numbers as a vector, or a column of lists as a matrix."""
@@ -85,7 +85,9 @@ def is_listed(column: pa.ChunkedArray) -> bool:
     first = column[0].as_py()
     if isinstance(first, str):
         return bool(re.match(rf"\[\s*{NUMBER.pattern}[,\s]+[-+.\d]", first))
-    inner = column.type.field(0).type if column.type.num_fields == 1 else pa.null()
+    if not pa.types.is_nested(column.type):
+        return False
+    inner = getattr(column.type, "value_type", pa.null())
     return bool(pa.types.is_floating(inner) or pa.types.is_integer(inner))
 
 
@@ -93,13 +95,14 @@ def is_numeric(column: pa.ChunkedArray) -> bool:
     """Whether the column is meant to hold numbers, though some cells may be wrong."""
     if is_text(column):
         cells = [cell.strip() for cell in column[:50].to_pylist() if cell]
-        return any(NUMBER.fullmatch(cell) for cell in cells)
+        numbers = [cell for cell in cells if NUMBER.fullmatch(cell) or cell.lower() == "nan"]
+        return 2 * len(numbers) >= len(cells) > 0
     kinds = pa.types.is_floating, pa.types.is_integer, pa.types.is_decimal, pa.types.is_boolean
     return any(kind(column.type) for kind in kinds)
 
 
 def read_table(path: Path) -> Table:
-    if path.suffix.lower() in (".parquet", ".pq"):
+    if path.suffix.lower() in PARQUET:
         import pyarrow.parquet
 
         with parsing("a Parquet file"):
@@ -116,79 +119,8 @@ def by_name(table: pa.Table) -> dict[str, pa.ChunkedArray]:
         for name, column in zip(table.column_names, table.columns, strict=True)
         if name or any(column.to_pylist())
     ]
+    if [name for name, _ in columns].count("") > 1:
+        raise ValueError("the first line leaves columns unnamed: remove any title above the header")
     if twice := [name for name, n in Counter(name for name, _ in columns).items() if n > 1]:
         raise ValueError(f"more than one column is named {some(twice)}")
     return dict(columns)
-
-
-def stem(name: str) -> str:
-    """What ``dim_0`` and ``dim_17`` share."""
-    return re.sub(r"\d+", "#", name)
-
-
-def read_features(
-    table: Table, roles: Roles, known: Sequence[str] | None
-) -> tuple[Array, list[str]]:
-    """The feature matrix, and the columns that it came from."""
-    free = [name for name in table.columns if roles.is_feature(name)]
-    guessed = False
-    if roles.features:
-        free = [name for name in table.columns if name not in (roles.label, *roles.ids)]
-        names = [n for n in free if n == roles.features or fnmatchcase(n, roles.features)]
-    elif known and table.named and set(known) <= set(table.columns):
-        stems = set(map(stem, known))
-        names = list(dict.fromkeys([*known, *(name for name in free if stem(name) in stems)]))
-    elif names := [name for name in free if is_listed(table.columns[name])]:
-        if len(names) > 1:
-            raise ValueError(f"{some(names)} could each be the features: choose with --features")
-    else:
-        numbered = [name for name in free if table.named and stem(name) != name]
-        stems = {key for key, count in Counter(map(stem, numbered)).items() if count > 2}
-        names = [name for name in free if stem(name) in stems or is_numeric(table.columns[name])]
-        guessed = True
-    if not names:
-        raise ValueError(f"no features were found among the columns {some(table.columns)}")
-    blocks = [table.numbers(name) for name in names]
-    X = (
-        blocks[0]
-        if len(blocks) == 1 and blocks[0].ndim == 2
-        else np.vstack([b.T for b in blocks]).T
-    )
-    if guessed and (odd := strangers(X, names)):
-        raise ValueError(
-            f"column {some(odd)} looks like a label or an id, not a feature: name it with "
-            "--label-column or --id-column, or name the features with --features"
-        )
-    if is_text(table.columns[names[0]]):
-        X = narrowest(X)
-    return X, names
-
-
-def strangers(X: Array, names: list[str]) -> list[str]:
-    """Columns that are unlike the others, in their name or in holding whole numbers only."""
-    numbered = np.array([stem(name) != name for name in names])
-    odd = ~numbered & (numbered.mean() > 0.5)
-    spread = np.ptp(X, axis=0)
-    whole = np.array([(column == np.round(column)).all() for column in X.T])
-    if not whole.all():
-        odd |= whole & (spread > 0)
-    elif names[0].isdecimal() and spread.any():  # Quantised or pixels, and no names to go by.
-        typical = np.median(spread[spread > 0])
-        for edge in (0, -1):
-            counts_up = len(X) > 5 and (np.diff(X[:, edge]) > 0).all()
-            odd[edge] |= counts_up or 0 < spread[edge] < typical / 4 or spread[edge] > typical * 4
-    return [name for name, flag in zip(names, odd, strict=True) if flag]
-
-
-def narrowest(X: Array) -> Array:
-    """Numbers from text in the precision that they had before they were printed."""
-    sample = X.flat[:: X.size // 5000 | 1]
-    if (sample == np.round(sample)).all():
-        return X
-    for dtype in (np.float16, np.float32):
-        if max(X.max(), -X.min()) <= float(np.finfo(dtype).max):
-            narrow = sample.astype(dtype)
-            exact = np.allclose(narrow, sample, rtol=1e-15, atol=0)
-            if exact or (narrow.astype(str).astype(float) == sample).all():
-                return X.astype(dtype)
-    return X

@@ -1,0 +1,54 @@
+"""Predictions as a table that is safe to open in a spreadsheet."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from typing import TextIO
+
+import numpy as np
+
+from eigendecay.arrays import Array
+from eigendecay.files.roles import INDEX
+
+# What a spreadsheet would evaluate. A plain negative number is left as it is.
+FORMULA = re.compile(r"(?!-\d+(\.\d+)?\Z)'*[-+=@\t\r]")
+
+
+def guarded(text: str) -> str:
+    """``text`` behind an apostrophe, if a spreadsheet would otherwise run it as a formula."""
+    return "'" + text if FORMULA.match(text) else text
+
+
+def unguarded(text: str) -> str:
+    """The inverse of ``guarded``, so that corrected predictions can serve as labels."""
+    return text[1:] if text.startswith("'") and FORMULA.match(text[1:]) else text
+
+
+def prediction_rows(
+    ids: dict[str, Array], classes: Array, blocks: Iterable[Array], every_class: bool
+) -> Iterator[list[str]]:
+    """A header, then for each row its ids, the likeliest class and that class's probability.
+
+    ``blocks`` are the probabilities of consecutive rows. Without ids, rows are numbered from 0.
+    """
+    names = [guarded(str(label)) for label in classes]
+    ours = ["prediction", "probability", *(f"p({label})" for label in classes if every_class)]
+    theirs = ["index" if INDEX.fullmatch(name) else name for name in ids] or ["row"]
+    for name in reversed(theirs):
+        while name in ours:
+            name = f"input_{name}"
+        ours.insert(0, name)
+    yield list(map(guarded, ours))
+    start = 0
+    for block in blocks:
+        stop = start + len(block)
+        cells = [map(guarded, text[start:stop]) for text in ids.values()]
+        keys = zip(*cells or [map(str, range(start, stop))], strict=True)
+        shown = np.column_stack([block.max(axis=1), block if every_class else block[:, :0]])
+        for key, best, values in zip(keys, block.argmax(axis=1), shown.tolist(), strict=True):
+            yield [*key, names[best], *(f"{value:.6g}" for value in values)]
+        start = stop
+
+
+def write_rows(file: TextIO, rows: Iterable[list[str]], delimiter: str = ",") -> None:
+    csv.writer(file, delimiter=delimiter, lineterminator="\n").writerows(rows)
