@@ -103,7 +103,7 @@ class Delimited:
             with self.path.open("rb") as file:
                 table = pyarrow.csv.read_csv(
                     file,
-                    pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 24),
+                    pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 22),
                     pyarrow.csv.ParseOptions(
                         delimiter=self.delimiter,
                         newlines_in_values=True,

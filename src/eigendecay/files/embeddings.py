@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from eigendecay.arrays import Array, finite, matrix
+from eigendecay.arrays import Array, finite, matrix, row_blocks
 from eigendecay.files.errors import naming, some
 from eigendecay.files.join import match_labels
 from eigendecay.files.labels import as_classes, as_text
@@ -149,8 +149,7 @@ def read_parts(
 
 def check_finite(name: str, X: Array) -> None:
     """Scan in blocks that stay in cache. Arithmetic on float16 is slow, so its bits are read."""
-    step = max(1, 2**18 // X.shape[1])
-    for start in range(0, len(X) if X.dtype.kind == "f" else 0, step):
-        block = X[start : start + step]
+    for rows in row_blocks(X, 2**18) if X.dtype.kind == "f" else ():
+        block = X[rows]
         if X.dtype != np.float16 or (block.view(np.uint16) & 0x7FFF).max() >= 0x7C00:
-            finite(name, block, start)
+            finite(name, block, rows.start)

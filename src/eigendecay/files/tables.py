@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -65,15 +66,15 @@ class Table:
         return values.reshape(len(self.columns[name]), width) if listed else values
 
     def _convert(self, column: pa.ChunkedArray) -> Array | None:
-        if is_text(column):
-            column = pc.utf8_trim_whitespace(column)
-            if self.decimal_comma:
-                column = pc.replace_substring(pc.replace_substring(column, ".", "?"), ",", ".")
-        try:
-            exact = pa.types.is_floating(column.type)
-            return np.asarray(column if exact else column.cast(pa.float64(), safe=False))
-        except pa.ArrowException:
-            return None
+        if pa.types.is_floating(column.type):
+            return np.asarray(column)
+        if self.decimal_comma:
+            column = pc.replace_substring(pc.replace_substring(column, ".", "?"), ",", ".")
+        with suppress(pa.ArrowException):
+            return np.asarray(column.cast(pa.float64(), safe=False))
+        with suppress(pa.ArrowException):
+            return np.asarray(pc.utf8_trim_whitespace(column).cast(pa.float64()))
+        return None
 
 
 def is_text(column: pa.ChunkedArray) -> bool:
