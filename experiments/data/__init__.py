@@ -1,0 +1,1 @@
+"""Images from published sets, folders and arrays."""

@@ -1,0 +1,130 @@
+"""Several processes that compute what one would. Without torchrun, all of this does nothing."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import torch
+import torch.distributed as dist
+from torch import Tensor, nn
+from torch.nn.modules.batchnorm import _BatchNorm
+
+T = TypeVar("T")
+
+
+def world_size() -> int:
+    return dist.get_world_size() if dist.is_available() and dist.is_initialized() else 1
+
+
+def rank() -> int:
+    return dist.get_rank() if world_size() > 1 else 0
+
+
+def leads() -> bool:
+    """Whether this is torchrun's first process or the only one, also after the group has ended."""
+    return os.environ.get("RANK", "0") == "0"
+
+
+@contextmanager
+def process_group(device: torch.device) -> Iterator[None]:
+    """Join the processes that torchrun started, unless the caller has joined them already."""
+    if int(os.environ.get("WORLD_SIZE", "1")) == 1 or dist.is_initialized():
+        yield
+        return
+    if device.type == "cuda":
+        torch.cuda.set_device(device)
+    dist.init_process_group("nccl" if device.type == "cuda" else "gloo")
+    try:
+        yield
+    finally:
+        dist.destroy_process_group()
+
+
+def on_first(action: Callable[[], T]) -> T:
+    """Do ``action`` in the first process alone. The others wait, and get its result or error."""
+    if world_size() == 1:
+        return action()
+    outcome: list[Any] = [None, None]
+    if rank() == 0:
+        try:
+            outcome[0] = action()
+        except (ValueError, OSError) as error:
+            outcome[1] = error
+    dist.broadcast_object_list(outcome)
+    if outcome[1] is not None:
+        raise outcome[1]
+    return outcome[0]  # type: ignore[no-any-return]
+
+
+def barrier() -> None:
+    if world_size() > 1:
+        dist.barrier()
+
+
+class _Sum(torch.autograd.Function):
+    @staticmethod
+    def forward(_: Any, tensor: Tensor) -> Tensor:
+        total = tensor.clone(memory_format=torch.contiguous_format)
+        dist.all_reduce(total)
+        return total
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> Tensor:
+        return _Sum.forward(context, gradient)
+
+
+def _sum(tensor: Tensor) -> Tensor:
+    return _Sum.apply(tensor)  # type: ignore[no-any-return, no-untyped-call]
+
+
+def average(tensor: Tensor) -> Tensor:
+    """The mean of ``tensor`` over the processes. Gradients flow back to all of them."""
+    return tensor if world_size() == 1 else _sum(tensor) / world_size()
+
+
+def gather(rows: Tensor) -> Tensor:
+    """Every process's rows, in order of rank. Gradients flow back to all of them."""
+    if world_size() == 1:
+        return rows
+    blank = torch.zeros_like(rows)
+    return _sum(torch.cat([rows if r == rank() else blank for r in range(world_size())]))
+
+
+class _SharedBatchNorm(_BatchNorm):
+    """Batch norm over all processes' equal batches. torch's own works only on GPUs."""
+
+    def _check_input_dim(self, input: Tensor) -> None:
+        pass
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not self.training:
+            return super().forward(input)
+        assert self.running_mean is not None and self.running_var is not None
+        assert self.num_batches_tracked is not None and self.momentum is not None
+        x = input.float().movedim(1, -1)
+        axes = tuple(range(x.ndim - 1))
+        mean = average(x.mean(axes))
+        x = x - mean
+        variance = average(x.square().mean(axes))
+        count = world_size() * x.numel() // self.num_features
+        self.running_mean.lerp_(mean.detach(), self.momentum)
+        self.running_var.lerp_(variance.detach() * count / (count - 1), self.momentum)
+        self.num_batches_tracked.add_(1)
+        scale = (variance + self.eps).rsqrt()
+        x = torch.addcmul(self.bias, x, scale * self.weight) if self.affine else x * scale
+        return x.movedim(-1, 1).to(input.dtype)
+
+
+def parallel(module: nn.Module, device: torch.device) -> nn.Module:
+    """``module`` with its gradients and batch statistics taken over all processes."""
+    if world_size() == 1:
+        return module
+    if device.type == "cuda":
+        nn.SyncBatchNorm.convert_sync_batchnorm(module)  # type: ignore[no-untyped-call]
+    else:
+        for layer in module.modules():
+            if isinstance(layer, _BatchNorm):
+                layer.__class__ = _SharedBatchNorm
+    ids = [device.index] if device.type == "cuda" else None
+    return nn.parallel.DistributedDataParallel(module, ids, broadcast_buffers=False)

@@ -1,0 +1,77 @@
+"""A network with its optimiser: one step of training, and all the state that a step changes."""
+
+from collections.abc import Callable, Mapping
+
+import torch
+from torch import Tensor
+
+from eigendecay.experiments.config import Views
+from eigendecay.experiments.distributed import average, parallel, world_size
+from eigendecay.experiments.hardware import Graphed, autocast
+from eigendecay.experiments.objectives.base import Objective
+from eigendecay.experiments.views import render
+from eigendecay.experiments.weights import load_strictly
+
+
+class Learner:
+    def __init__(
+        self, model: Objective, views: Views, device: torch.device, precision: str
+    ) -> None:
+        config, on_gpu = model.config, device.type == "cuda"
+        self.model, self.views, self.device, self.precision = (
+            model.to(device),
+            views,
+            device,
+            precision,
+        )
+        self.loss: Callable[..., Tensor] = parallel(self.model, device)
+        self.render = render
+        if config.compile:
+            self.loss = torch.compile(self.loss, dynamic=False)
+            self.render = torch.compile(render, dynamic=False)
+
+        self.weights = {name: p for name, p in model.named_parameters() if p.requires_grad}
+        # A tensor, so that a CUDA graph follows the schedule.
+        self.lr = torch.tensor(config.peak_lr, device=device)
+        shared = {"lr": self.lr, "weight_decay": config.weight_decay, "fused": True}
+        self.optimizer = (
+            torch.optim.SGD(self.weights.values(), momentum=config.momentum, **shared)  # type: ignore[arg-type]
+            if config.optimizer == "sgd"
+            else torch.optim.AdamW(self.weights.values(), capturable=on_gpu, **shared)  # type: ignore[arg-type]
+        )
+        graphed = on_gpu and config.cuda_graph and world_size() == 1
+        self._run: Callable[..., Tensor] = Graphed(self._step) if graphed else self._step
+
+    def _step(self, images: Tensor, draws: Tensor, labels: Tensor) -> Tensor:
+        views = torch.stack(
+            [self.render(self.views, *view) for view in zip(images, draws, strict=True)]
+        )
+        with autocast(self.device, self.precision):
+            loss = self.loss(views, labels)
+        loss.backward()  # type: ignore[no-untyped-call]
+        self.optimizer.step()
+        self.optimizer.zero_grad()
+        return average(loss.detach())
+
+    def step(self, batch: tuple[Tensor, ...], lr: float) -> Tensor:
+        """Learn from one batch. The loss stays on the device, so the host does not wait for it."""
+        self.lr.fill_(lr)
+        return self._run(*batch)
+
+    def state(self) -> dict[str, Tensor]:
+        tensors = {f"model.{name}": tensor for name, tensor in self.model.state_dict().items()}
+        for name, weight in self.weights.items():
+            for slot, tensor in self.optimizer.state.get(weight, {}).items():
+                tensors[f"optimizer.{name}.{slot}"] = tensor
+        return tensors
+
+    def restore(self, stored: Callable[[str], Mapping[str, Tensor]], source: object) -> None:
+        """Take up a ``state``, of which ``stored(prefix)`` gives the part under a prefix."""
+        load_strictly(self.model, stored("model."), source)
+        for key, tensor in stored("optimizer.").items():
+            name, _, slot = key.rpartition(".")
+            weight = self.weights[name]
+            # Fused kernels walk raw memory, so the state needs its weight's channels-last layout.
+            self.optimizer.state[weight][slot] = (
+                tensor.to(self.device) if slot == "step" else torch.empty_like(weight).copy_(tensor)
+            )

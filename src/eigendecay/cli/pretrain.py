@@ -1,0 +1,109 @@
+"""``eigendecay pretrain``."""
+
+import tomllib
+import warnings
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from eigendecay.cli.output import JsonFlag, note, print_json, print_table
+
+Source = Annotated[
+    str,
+    typer.Argument(
+        help="An image folder, an image .npz, or cifar10, cifar100, stl10, mnist, fashion-mnist,"
+        " flowers102, stanford-cars, imagenet or imagenetv2."
+    ),
+]
+Root = Annotated[Path, typer.Option(help="Folder in which the named image sets are kept.")]
+Device = Annotated[str | None, typer.Option(help="auto (the default), cpu, cuda or cuda:N.")]
+
+
+def _option(help: str) -> Any:
+    return typer.Option(help=help, show_default=False)
+
+
+def _setting(text: str) -> tuple[str, object]:
+    """``name=value``, where the value is TOML, or else a bare word."""
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise ValueError(f"--set takes NAME=VALUE, got {text!r}")
+    try:
+        parsed = tomllib.loads(f"value = {value}")["value"]
+    except tomllib.TOMLDecodeError:
+        parsed = value.strip()
+    return name.strip().replace("-", "_"), parsed
+
+
+def pretrain(
+    data: Source,
+    method: Annotated[
+        str | None,
+        _option("barlow (default), simclr, moco, simsiam, byol, supcon, triplet or supervised."),
+    ] = None,
+    encoder: Annotated[str | None, _option("small (default), mlp, resnet18 or resnet50.")] = None,
+    epochs: Annotated[int | None, _option("Passes over the images (default 10).")] = None,
+    batch_size: Annotated[int | None, _option("Images a step, in all (default 256).")] = None,
+    lr: Annotated[float | None, _option("Peak learning rate.")] = None,
+    rho: Annotated[float | None, _option("Barlow Twins' off-diagonal weight (0.01).")] = None,
+    projector_depth: Annotated[int | None, _option("Linear layers (default 2).")] = None,
+    projector_width: Annotated[int | None, _option("Their width (default 1024).")] = None,
+    size: Annotated[int | None, _option("Side of a view in pixels.")] = None,
+    limit: Annotated[int | None, _option("Train on at most this many images.")] = None,
+    seed: Annotated[int | None, _option("Seed of every random choice (default 0).")] = None,
+    device: Device = None,
+    preset: Annotated[
+        str | None, _option("paper-barlow, paper-simclr, paper-supervised or paper-barlow-stl10.")
+    ] = None,
+    config: Annotated[Path | None, _option("A TOML file of settings. Flags override it.")] = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="Any other setting. May be repeated."),
+    ] = None,
+    root: Root = Path("data"),
+    out: Annotated[Path | None, _option("Run folder (default runs/DATA-METHOD-ENCODER).")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Train an encoder. Run the same command again to resume."""
+    from eigendecay.experiments.config import Config
+
+    flags = {
+        **{"method": method, "encoder": encoder, "epochs": epochs, "batch_size": batch_size},
+        **{"projector_depth": projector_depth, "projector_width": projector_width, "rho": rho},
+        **{"lr": lr, "size": size, "limit": limit, "seed": seed, "device": device},
+    }
+    given = {name: value for name, value in flags.items() if value is not None}
+    chosen = Config.load(config, preset, dict(map(_setting, settings or ())) | given)
+    out = out or Path("runs", f"{Path(data).absolute().stem}-{chosen.method}-{chosen.encoder}")
+
+    from eigendecay.experiments import training
+    from eigendecay.experiments.distributed import leads
+
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
+        run = training.pretrain(data, chosen, out, root=root)
+    if not leads():
+        return
+    first, last = run.history[0], run.history[-1]
+    note(f"the run is in {out}")
+    if as_json:
+        print_json(
+            {"run": str(out), "epochs": last["epoch"], "seconds": last["seconds"]}
+            | {"loss": last.get("loss"), "nesum": last["encoder"]["nesum"]}
+            | {"accuracy": last.get("accuracy"), "untrained_accuracy": first.get("accuracy")}
+            | {"collapsed": last.get("collapsed", False)}
+        )
+        return
+    rows = [
+        [
+            record["epoch"],
+            f"{record['loss']:.4g}" if "loss" in record else "",
+            f"{record['encoder']['nesum']:.2f}",
+            f"{record['projector']['nesum']:.2f}",
+            f"{record['accuracy']:.1%}" if "accuracy" in record else "",
+        ]
+        for record in run.history
+        if "encoder" in record
+    ]
+    print_table(["epoch", "loss", "encoder NESum", "projector NESum", "probe accuracy"], rows)
