@@ -1,0 +1,1 @@
+"""The papers' statements, one record each. `eigendecay.theory.claims.catalogue` checks them."""

@@ -1,0 +1,87 @@
+"""Slow, direct computations that share no shortcut with the functions they are set against."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.integrate import solve_ivp
+from scipy.optimize import brentq
+
+from eigendecay.arrays import FloatArray
+from eigendecay.theory.deep_linear import Gradient, Weights, flow_velocity
+
+
+def follow_flow(weights: Weights, gradient: Gradient, decay: float, time: float) -> Weights:
+    """The layers after a short ``time`` along Eq 6, by explicit Runge-Kutta steps."""
+    ends = np.cumsum([W.size for W in weights])
+
+    def unpack(flat: FloatArray) -> Weights:
+        return [
+            flat[end - W.size : end].reshape(W.shape) for W, end in zip(weights, ends, strict=True)
+        ]
+
+    def velocity(_: float, flat: FloatArray) -> FloatArray:
+        return np.concatenate(flow_velocity(unpack(flat), gradient, decay), axis=None)
+
+    start = np.concatenate(weights, axis=None)
+    path = solve_ivp(velocity, (0, time), start, "DOP853", first_step=time, rtol=1e-8, atol=1e-9)
+    return unpack(path.y[:, -1])
+
+
+class Printed(NamedTuple):
+    t: float
+    gamma: float
+    error: float
+    conditioning: float  # Eq 17's last factor, by which rounding errors grow
+
+
+def printed_curve(
+    eigenvalues: FloatArray, target_power: FloatArray, size: float, ridge: float
+) -> Printed:
+    """Eq 16-19 as printed, by bracketing the positive root of Eq 18."""
+
+    def unlearnt(t: float) -> FloatArray:
+        return 1 / (1 + eigenvalues * size / (ridge + t))
+
+    def excess(log_t: float) -> float:
+        return float(np.log(eigenvalues @ unlearnt(np.exp(log_t))) - log_t)
+
+    t = float(np.exp(brentq(excess, -200, np.log(2 * eigenvalues.sum()), xtol=1e-15)))
+    gamma = float(np.sum((eigenvalues * unlearnt(t)) ** 2))
+    conditioning = 1 / (1 - size * gamma / (ridge + t) ** 2)
+    return Printed(t, gamma, float(target_power @ unlearnt(t) ** 2 * conditioning), conditioning)
+
+
+def gaussian_mode_errors(
+    eigenvalues: FloatArray, target_power: FloatArray, rows: FloatArray, ridge: float, noise: float
+) -> FloatArray:
+    """The error of ridge regression in each trial and mode, on standard normal designs ``rows`` of
+    shape (trials, size, d), averaged exactly over the label noise and the target's signs.
+    """
+    features = rows * np.sqrt(eigenvalues)
+    resolvent = np.linalg.inv(features.mT @ features + ridge * np.eye(len(eigenvalues)))
+    squares = resolvent**2
+    bias = ridge**2 * squares @ (target_power / eigenvalues)
+    variance = resolvent.diagonal(axis1=1, axis2=2) - ridge * squares.sum(axis=2)
+    return np.asarray(eigenvalues * (bias + noise * variance))
+
+
+def far_curve(
+    alpha: float, beta: float, ridge: float, noise: float, wobble: float, log_size: float
+) -> tuple[float, float]:
+    """The logarithms of a size near ``exp(log_size)`` and of its error, for an endless spectrum.
+
+    The power laws are multiplied by bounded ripples of height ``wobble``. Sums become quadratures
+    in ``log i`` and everything is kept in logarithms, so no size is too large.
+    """
+    u = np.arange(0, log_size + 100)
+    total = np.logaddexp.reduce
+    log_x = log_size - np.log(ridge) if ridge else beta * log_size  # x = S / (ridge + t)
+    odds = log_x - beta * u + wobble * np.sin(u)
+    log_unlearnt = -np.logaddexp(0, odds)
+    log_learnt = odds + log_unlearnt
+    with np.errstate(divide="ignore"):
+        log_ridge, log_noise = np.log([ridge, noise])
+    log_S = np.logaddexp(log_ridge + log_x, total(u + log_learnt))  # Eq 18, times x
+    log_g = total(u + 2 * log_learnt) - log_S
+    log_bias = total((1 - alpha) * u + wobble * np.cos(u) + 2 * log_unlearnt)
+    return log_S, np.logaddexp(log_bias, log_noise + log_g) - np.log1p(-np.exp(log_g))
