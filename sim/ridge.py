@@ -4,6 +4,7 @@ Every product here goes through scipy's BLAS. numpy brings a second thread pool,
 this small the two would fight.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -64,7 +65,7 @@ def observed_curve(
     for name, ours, theirs in zip("XY", (features, targets), test, strict=True):
         if ours.shape[1] != theirs.shape[1]:
             raise ValueError(f"{name} has {ours.shape[1]} columns, {name}_test {theirs.shape[1]}")
-    counts = _checked(sizes, ridge, repeats)
+    counts = checked_sizes(sizes, ridge, repeats)
     if counts.max() > len(features):
         raise ValueError(f"sizes go up to {counts.max()}, but X has {len(features)} rows")
 
@@ -73,19 +74,33 @@ def observed_curve(
     summary = np.hstack(test) / np.sqrt(len(test[0]))
     if len(summary) > 2 * columns and targets.shape[1] * len(counts) * repeats > 4 * columns:
         summary = qr(summary, mode="r", check_finite=False)[0][:columns]
-    inputs, wanted = np.asfortranarray(summary[:, :d]), summary[:, d:]
+    fits = subset_scores(features, targets, summary[:, :d], counts, ridge, repeats, seed)
+    return ObservedCurve(counts, np.array([squared_error(f, summary[:, d:]) for f in fits]))
 
+
+def subset_scores(
+    X: FloatArray,
+    Y: FloatArray,
+    X_test: FloatArray,
+    sizes: IntArray,
+    ridge: float,
+    repeats: int,
+    seed: int,
+) -> Iterator[FloatArray]:
+    """For each repeat, what the fit at each size predicts: (sizes, outputs, test rows)."""
     rng = np.random.default_rng(seed)
-    trials = np.empty((repeats, len(counts)))
-    for trial in trials:
-        chosen = rng.choice(len(features), counts.max(), replace=False)
-        weights = ridge_path(features[chosen], targets[chosen], counts, ridge)
-        misses = dgemm(1.0, inputs, weights.reshape(-1, d).T).T.reshape(
-            len(counts), -1, len(inputs)
-        )
-        misses -= wanted.T
-        trial[:] = np.einsum("scn,scn->s", misses, misses)
-    return ObservedCurve(counts, trials)
+    inputs = np.asfortranarray(X_test)
+    for _ in range(repeats):
+        chosen = rng.choice(len(X), max(sizes.max(), 1), replace=False)
+        weights = ridge_path(X[chosen], Y[chosen], sizes, ridge)
+        scores = dgemm(1.0, inputs, weights.reshape(-1, X.shape[1]).T)
+        yield scores.T.reshape(len(sizes), Y.shape[1], len(inputs))
+
+
+def squared_error(scores: FloatArray, Y_test: FloatArray) -> FloatArray:
+    """The error of ``subset_scores`` at each size, summed over outputs and test rows."""
+    wanted = np.ascontiguousarray(Y_test.T)
+    return np.array([np.square(at_size - wanted).sum() for at_size in scores])
 
 
 def gaussian_curve(
@@ -102,7 +117,7 @@ def gaussian_curve(
     Each fit's error against the clean target is exact, so it needs no test set.
     """
     spectrum, power, variance = checked_task(eigenvalues, target_power, noise)
-    counts = _checked(sizes, ridge, repeats)
+    counts = checked_sizes(sizes, ridge, repeats)
     rng = np.random.default_rng(seed)
     trials = np.empty((repeats, len(counts)))
     mode_error = np.zeros((len(counts), len(spectrum)))
@@ -179,7 +194,7 @@ def _rows(x_name: str, X: ArrayLike, y_name: str, Y: ArrayLike) -> tuple[FloatAr
     )
 
 
-def _checked(sizes: ArrayLike, ridge: float, repeats: int) -> IntArray:
+def checked_sizes(sizes: ArrayLike, ridge: float, repeats: int) -> IntArray:
     """``sizes`` as integers, once they and the other settings are known to be usable."""
     nonnegative("ridge", ridge)
     if repeats < 1:

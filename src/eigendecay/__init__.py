@@ -4,13 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from eigendecay.estimators.comparison import compare_curves
     from eigendecay.estimators.pmp import PMP
     from eigendecay.estimators.spectrum import Spectrum
 
-__all__ = ["PMP", "Spectrum"]
+__all__ = ["PMP", "Spectrum", "compare_curves"]
 
 # Names load on first use, so that `eigendecay --help` does not wait for scikit-learn.
-_MODULES = {"PMP": "pmp", "Spectrum": "spectrum"}
+_MODULES = {"PMP": "pmp", "Spectrum": "spectrum", "compare_curves": "comparison"}
 
 
 def __getattr__(name: str) -> object:

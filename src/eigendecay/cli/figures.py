@@ -5,12 +5,14 @@ from typing import Annotated
 
 import typer
 
+from eigendecay.cli.output import FigureFolder
+
 
 def figures(
     results: Annotated[
         list[Path] | None, typer.Argument(help="Files from `run`. Default: the recorded results.")
     ] = None,
-    out: Annotated[Path, typer.Option(help="Folder for the figures.")] = Path("out"),
+    out: FigureFolder = Path("out"),
 ) -> None:
     """Redraw the figures of the reference experiments, as PNG and PDF."""
     from eigendecay.experiments.result import RECORDED, Result

@@ -3,12 +3,25 @@
 import json
 import sys
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+FigureFolder = Annotated[Path, typer.Option(help="Folder for the figures.")]
+Sizes = Annotated[
+    str | None, typer.Option(metavar="LIST", help="Label counts in all, such as 10,100.")
+]
 Seed = Annotated[int, typer.Option(min=0, help="Seed of every random choice.")]
+
+
+def numbers(option: str, text: str | None) -> list[float]:
+    """The numbers in an option's comma-separated value."""
+    try:
+        return [float(item) for item in text.split(",")] if text else []
+    except ValueError:
+        raise ValueError(f"{option} takes numbers with commas between them, got {text!r}") from None
 
 
 def print_json(result: object) -> None:

@@ -1,0 +1,39 @@
+"""PMP.fit on a memory-mapped float16 file of ImageNet's size, beside its bare matrix products."""
+
+import argparse
+import tempfile
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from eigendecay import PMP
+from eigendecay.arrays import row_blocks
+from timing import race, report
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--rows", type=int, default=1_280_000)
+parser.add_argument("--features", type=int, default=2048)
+args = parser.parse_args()
+
+with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
+    path = Path(folder) / "X.npy"
+    X = np.lib.format.open_memmap(path, "w+", np.float16, (args.rows, args.features))
+    blocks = list(row_blocks(X))
+    block = np.random.default_rng(0).normal(size=X[blocks[0]].shape)
+    narrow = block.astype(np.float16)
+    for i, rows in enumerate(blocks):
+        X[rows] = np.roll(narrow, i, axis=1)[: len(X[rows])]
+    X.flush()
+    X = np.load(path, mmap_mode="r")
+
+    def products():
+        for rows in blocks:
+            part = block[: len(X[rows])]
+            part.T @ part
+
+    tracemalloc.start()
+    seconds = race({"eigendecay": lambda: PMP().fit(X), "float64 X'X, in memory": products}, 1)
+    report(f"PMP.fit: {args.rows} x {args.features}", seconds)
+    print(f"  peak allocation {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB")

@@ -1,0 +1,57 @@
+"""``eigendecay spectrum``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from eigendecay.cli.inputs import FORMATS, Features, IdColumns, LabelColumn
+from eigendecay.cli.output import FigureFolder, JsonFlag, note, print_json, print_table
+
+
+def spectrum(
+    files: Annotated[list[Path], typer.Argument(help=f"Embeddings: {FORMATS}.")],
+    standardize: Annotated[bool, typer.Option(help="Give each column unit variance.")] = True,
+    label_column: LabelColumn = None,
+    id_columns: IdColumns = None,
+    features: Features = None,
+    out: FigureFolder = Path("out"),
+    as_json: JsonFlag = False,
+) -> None:
+    """Show how collapsed or whitened embeddings are, and compare files."""
+    from eigendecay.estimators.spectrum import Spectrum
+    from eigendecay.files.embeddings import read_embeddings
+    from eigendecay.files.errors import naming
+
+    short = len({path.name for path in files}) == len(files)
+    spectra, records = {}, []
+    for path in files:
+        X = read_embeddings(path, None, label_column, id_columns, features).X
+        with naming(path):
+            found = Spectrum.from_features(X, standardize)
+        spectra[path.name if short else str(path)] = found
+        fit = found.power_law
+        records.append(
+            {"file": str(path), "rows": len(X), "features": X.shape[1], "rank": found.rank}
+            | {"nesum": found.nesum, "rankme": found.rankme, "beta": fit.beta, "r2": fit.r2}
+            | {"fit_range": [fit.first, fit.last], "a": fit.a, "b": fit.b}
+            | {"eigenvalues": found.eigenvalues}
+        )
+
+    if as_json:
+        print_json(records if len(records) > 1 else records[0])
+    else:
+        cells = "{rows}|{features}|{rank}|{nesum:.2f}|{rankme:.1f}|{beta:.2f}"
+        cells += "|{fit_range[0]}-{fit_range[1]}|{r2:.3f}|{a:.3g}|{b:.3g}"
+        print_table(
+            ["file", "rows", "features", "rank", "NESum", "RankMe", "beta", "fit", "R2", "a", "b"],
+            [
+                (p.name if short else p, *cells.format(**r).split("|"))
+                for p, r in zip(files, records, strict=True)
+            ],
+        )
+
+    from eigendecay.paper_figs.spectra import spectra_figure
+    from eigendecay.paper_figs.style import save
+
+    note(f"wrote {save(spectra_figure(spectra), out / 'spectrum.png')}")

@@ -1,0 +1,86 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from eigendecay import Spectrum
+
+
+@pytest.fixture
+def data(tmp_path):
+    rng = np.random.default_rng(0)
+    y = rng.integers(3, size=200)
+    X = rng.normal(size=(3, 16))[y] + rng.normal(size=(200, 16))
+    np.savez(tmp_path / "a.npz", X=X, y=y)
+    return X, y
+
+
+def is_png(path):
+    return path.read_bytes().startswith(b"\x89PNG")
+
+
+def test_demo(cli, tmp_path):
+    outcome = cli("demo")
+    assert outcome.status == 0
+    assert "PMP, beta 2" in outcome.out
+    assert is_png(tmp_path / "out/curves.png")
+    assert is_png(tmp_path / "out/spectrum.png")
+
+
+def test_spectrum_of_one_file_and_of_several(cli, data, tmp_path):
+    found, expected = (
+        json.loads(cli("spectrum", "a.npz", "--json").out),
+        Spectrum.from_features(data[0]),
+    )
+    for key in ("nesum", "beta", "rankme", "rank"):
+        assert found[key] == pytest.approx(getattr(expected, key))
+
+    np.save(tmp_path / "_[red]$x_^$.npy", np.zeros((5, 2)))
+    outcome = cli("spectrum", "a.npz", "_[red]$x_^$.npy", "--out", "here")
+    assert "_[red]$x_^$.npy" in outcome.out
+    assert is_png(tmp_path / "here/spectrum.png")
+    assert json.loads(cli("spectrum", "_[red]$x_^$.npy", "--json").out)["beta"] is None
+
+
+def test_curves(cli, data, tmp_path):
+    found = json.loads(cli("curves", "a.npz", "--sizes", "50,10", "--betas", "1.5", "--json").out)
+    assert found["sizes"] == [10, 50]
+    assert found["predicted_error"] == pytest.approx(found["observed_error"], rel=0.2)
+    assert [curves["beta"] for curves in found["pmp"]] == [1.5]
+    assert is_png(tmp_path / "out/curves.png")
+
+
+@pytest.mark.parametrize(
+    ("arrays", "options", "message"),
+    [
+        ({"X": np.full((50, 2), np.nan)}, [], "NaN"),
+        ({"X": np.full((50, 2), np.inf)}, [], "infinity"),
+        ({"X": np.empty((0, 2))}, [], "no rows"),
+        ({"X": np.ones((50, 2, 2))}, [], "shape"),
+        ({"y": np.arange(49) % 2}, [], "50 rows"),
+        ({}, ["--ridge", "-1"], "ridge must be"),
+        ({}, ["--betas", "-1"], "beta must be"),
+        ({}, ["--sizes", "ten"], "--sizes takes numbers"),
+    ],
+)
+def test_bad_input_gets_one_line(cli, tmp_path, arrays, options, message):
+    np.savez(tmp_path / "bad.npz", **{"X": np.eye(50), "y": np.arange(50) % 2} | arrays)
+    outcome = cli("curves", "bad.npz", *options)
+    assert (outcome.status, outcome.out) == (1, "")
+    assert message in outcome.err
+    assert "\n" not in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("statement", "unloaded"),
+    [
+        ("import eigendecay.cli", {"numpy", "rich"}),
+        ("from eigendecay import *; import eigendecay.sim, eigendecay.experiments", set()),
+    ],
+)
+def test_imports_stay_light(statement, unloaded):
+    code = f"{statement}; import sys; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"torch", "numba", "sympy", "matplotlib", *unloaded} & set(loaded)

@@ -1,0 +1,98 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from eigendecay import compare_curves
+from eigendecay.cli.demo import DEMO_FILE
+from eigendecay.estimators import comparison
+from eigendecay.estimators.task import Sample, Task
+from eigendecay.theory import power_law
+
+
+@pytest.fixture(scope="module")
+def real():
+    with np.load(DEMO_FILE) as file:
+        return file["X"], file["y"]
+
+
+@pytest.mark.parametrize("rows", [150, 300, 900])
+def test_the_estimate_gives_the_true_tasks_curve_whether_rows_or_features_are_more(rows):
+    rng = np.random.default_rng(0)
+    truth = Task(power_law(300, 1), power_law(300, 1.5), noise=1.0)
+    modes = rng.normal(size=(rows, 300))
+    weights = np.sqrt(truth.target_power / 40)[:, None] * rng.choice([-1, 1], (300, 40))
+    Y = modes @ weights + rng.normal(size=(rows, 40)) / np.sqrt(40)
+    estimate = Sample(modes * np.sqrt(truth.eigenvalues), Y).task()
+    sizes = [10, 50, rows]
+    assert_allclose(estimate.error(sizes, 1.0), truth.error(sizes, 1.0), rtol=0.05)
+    if rows > 300:
+        assert estimate.noise == pytest.approx(1.0, rel=0.05)
+        assert estimate.target_power[150:].sum() < 2 * truth.target_power[150:].sum()
+
+
+def test_real_embeddings_follow_the_prediction(real):
+    raw, whitened = compare_curves(real[0][:2400], real[1][:2400], betas=[0])
+    for curves in (raw, whitened):
+        assert curves.worst_gap < 0.05
+        assert np.abs(curves.predicted_accuracy - curves.observed_accuracy).mean() < 0.025
+    assert raw.observed_accuracy[0] < 0.5 < 0.8 < raw.observed_accuracy[-1]
+    assert raw.observed_error[3] < 0.9 * whitened.observed_error[3]
+
+
+def test_many_classes_with_few_labels_are_not_overrated():
+    rng = np.random.default_rng(0)
+    y = rng.integers(40, size=1200)
+    X = rng.normal(size=(40, 30))[y] + 0.7 * rng.normal(size=(1200, 30))
+    (raw,) = compare_curves(X, y, [10, 30, 100], betas=[])
+    assert_allclose(raw.predicted_accuracy, raw.observed_accuracy, atol=0.05)
+
+
+def test_a_prediction_never_sees_its_test_rows(real, monkeypatch):
+    X, y = real[0][:200, :20].astype(float), real[1][:200]
+    measured, measure = [], comparison._measure
+    monkeypatch.setattr(
+        comparison, "_measure", lambda *a: measured.append(measure(*a)) or measured[-1]
+    )
+    compare_curves(X, y, betas=[1])
+    first_test_fold = np.random.default_rng(0).permutation(200)[:50]
+    X[first_test_fold] *= 3
+    y = np.where(np.isin(np.arange(200), first_test_fold), 0, y)
+    compare_curves(X, y, betas=[1])
+    for before, after in zip(measured[:2], measured[8:10], strict=True):
+        assert np.array_equal(before.error, after.error)
+        assert np.array_equal(before.accuracy, after.accuracy)
+        assert not np.allclose(before.observed_errors, after.observed_errors)
+
+
+def test_real_targets_have_no_accuracy_and_reach_their_noise():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1000, 20)) + 5
+    for curves in compare_curves(X, X.sum(axis=1) + 0.1 * rng.normal(size=1000), [500], betas=[1]):
+        assert curves.observed_accuracy is None
+        assert_allclose([curves.predicted_error, curves.observed_error], 0.0104, rtol=0.1)
+
+
+def test_unlabelled_rows_give_pmp_the_modes_that_few_labelled_ones_lack(real):
+    X, y = real
+    few = {"X": X[:80], "y": y[:80], "sizes": [40], "betas": [2]}
+    alone, helped = compare_curves(**few)[1], compare_curves(**few, X_unlabeled=X[80:])[1]
+    assert helped.observed_error < alone.observed_error
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"y": np.arange(59) % 2}, "X has 60 rows but y has 59"),
+        ({"y": np.zeros(60)}, "the same label"),
+        ({"y": np.arange(60)}, "are they ids"),
+        ({"y": np.full(60, np.nan)}, "y has NaN"),
+        ({"X": np.ones((60, 3))}, "constant"),
+        ({"X": np.eye(9), "y": np.arange(9) % 2}, "at least 40"),
+        ({"sizes": [31]}, "from 1 to 30"),
+        ({"betas": [-1]}, "beta must be"),
+        ({"ridge": -1}, "ridge must be"),
+    ],
+)
+def test_bad_input_is_named(change, message):
+    with pytest.raises(ValueError, match=message):
+        compare_curves(**{"X": np.eye(60), "y": np.arange(60) % 2} | change)

@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.linear_model import Ridge
+
+from eigendecay.sim import gaussian_curve, observed_curve
+from eigendecay.sim.ridge import ridge_path
+from eigendecay.theory import learning_curve, power_law
+
+
+@pytest.fixture
+def data():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(260, 12))
+    return X, X @ rng.normal(size=(12, 3)) + rng.normal(size=(260, 3))
+
+
+@pytest.mark.parametrize("ridge", [0.0, 1e-12, 0.3, 1e4])
+@pytest.mark.parametrize("duplicate", [False, True])
+def test_the_shared_factorisation_equals_a_fit_for_each_size(data, ridge, duplicate):
+    X, Y = data
+    if duplicate:
+        X[:, 1], X[3] = X[:, 0], X[2]
+        X[3, 1] = X[3, 0]
+    sizes = np.array([13, 1, 60, 12, 0, 5, 5])
+    for size, weights in zip(sizes, ridge_path(X, Y, sizes, ridge), strict=True):
+        if size == 0:
+            expected = 0
+        elif ridge < 1e-9:
+            expected = np.linalg.lstsq(X[:size], Y[:size])[0].T
+        else:
+            expected = Ridge(ridge, fit_intercept=False).fit(X[:size], Y[:size]).coef_
+        assert_allclose(weights, expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("repeats", [2, 40])
+def test_the_error_is_the_mean_over_test_rows_summed_over_outputs(data, repeats):
+    X, Y = data
+    curve = observed_curve(X[:60], Y[:60], X[60:], Y[60:], [0, 60], ridge=2, repeats=repeats)
+    misses = Ridge(2, fit_intercept=False).fit(X[:60], Y[:60]).predict(X[60:]) - Y[60:]
+    assert_allclose(curve.error, [np.square(Y[60:]).sum() / 200, np.square(misses).sum() / 200])
+    assert_allclose(curve.stderr, 0, atol=1e-12)
+
+
+def test_the_standard_error_is_the_spread_over_seeds(data):
+    X, y = data[0], data[1][:, 0]
+    curves = [observed_curve(X, y, X, y, [30], seed=seed) for seed in range(100)]
+    spread = np.std([curve.error for curve in curves])
+    assert np.mean([curve.stderr for curve in curves]) == pytest.approx(spread, rel=0.25)
+    assert observed_curve(X, y, X, y, [30], seed=0).error == curves[0].error
+
+
+@pytest.mark.parametrize(("ridge", "noise"), [(0.1, 0.0), (0.1, 0.2), (0.0, 0.2)])
+def test_gaussian_features_follow_the_theory(ridge, noise):
+    power = np.column_stack([power_law(60, 2), power_law(60, 1)])
+    task = power_law(60, 1), power, [0, 10, 30, 200], ridge, noise
+    observed, predicted = gaussian_curve(*task, repeats=150), learning_curve(*task)
+    assert_allclose(observed.error, predicted.error, rtol=0.06)
+    assert_allclose(observed.mode_error, predicted.mode_error, rtol=0.45)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"Y": np.ones(3)}, "X has 4 rows but Y has 3"),
+        ({"X_test": np.ones((4, 2))}, "X has 4 columns, X_test 2"),
+        ({"Y_test": [1, np.nan, 1, 1]}, "Y_test has NaN"),
+        ({"sizes": [5]}, "X has 4 rows"),
+        ({"sizes": [1.5]}, "whole numbers"),
+        ({"ridge": -1}, "ridge must be"),
+        ({"repeats": 0}, "repeats must be"),
+    ],
+)
+def test_bad_input_is_named(change, message):
+    good = {
+        "X": np.eye(4),
+        "Y": np.ones(4),
+        "X_test": np.eye(4),
+        "Y_test": np.ones(4),
+        "sizes": [2],
+    }
+    with pytest.raises(ValueError, match=message):
+        observed_curve(**good | change)
