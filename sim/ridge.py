@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import qr, svd
-from scipy.linalg.blas import dgemm, dsyrk
+from scipy.linalg.blas import ddot, dgemm, dsyrk
 from scipy.linalg.lapack import dpotrf, dpotrs, dtrtrs
 
 from eigendecay.arrays import FloatArray, IntArray, finite, matrix, nonnegative
@@ -90,9 +90,11 @@ def subset_scores(
     """For each repeat, what the fit at each size predicts: (sizes, outputs, test rows)."""
     rng = np.random.default_rng(seed)
     inputs = np.asfortranarray(X_test)
+    subset = np.empty((max(sizes.max(), 1), X.shape[1]))
     for _ in range(repeats):
-        chosen = rng.choice(len(X), max(sizes.max(), 1), replace=False)
-        weights = ridge_path(X[chosen], Y[chosen], sizes, ridge)
+        chosen = rng.choice(len(X), len(subset), replace=False)
+        X.take(chosen, axis=0, out=subset, mode="clip")  # The default mode would copy twice.
+        weights = ridge_path(subset, Y[chosen], sizes, ridge)
         scores = dgemm(1.0, inputs, weights.reshape(-1, X.shape[1]).T)
         yield scores.T.reshape(len(sizes), Y.shape[1], len(inputs))
 
@@ -137,7 +139,7 @@ def ridge_path(X: FloatArray, Y: FloatArray, sizes: IntArray, ridge: float) -> F
     d = X.shape[1]
     steps, inverse = np.unique(sizes, return_inverse=True)
     weights = np.zeros((len(steps), Y.shape[1], d))
-    if np.einsum("nd,nd->", X, X) >= MAX_CONDITION * ridge:
+    if ddot(X.ravel(), X.ravel()) >= MAX_CONDITION * ridge:
         for i in np.flatnonzero(steps):
             weights[i] = _by_svd(X[: steps[i]], Y[: steps[i]], ridge)
         return weights[inverse]

@@ -17,7 +17,7 @@ from eigendecay.theory.spectrum import descending
 
 CACHE_ELEMENTS = 2**15
 TABLE_STEP = 0.2
-# Below this share of the top eigenvalue, an eigenvalue or ridge counts as 0: squares would underflow.
+# Below this share of the top eigenvalue, an eigenvalue or ridge is 0: squares would underflow.
 NEGLIGIBLE = 1e-130
 
 
@@ -183,7 +183,7 @@ def _guess(spectrum: FloatArray, S: FloatArray, ridge: float, lowest: FloatArray
 
 def _unlearnt(spectrum: FloatArray, w: FloatArray) -> Iterator[tuple[slice, FloatArray]]:
     """``1 - L`` for a few values of ``w`` at a time, in one buffer that stays in the cache."""
-    step = max(1, CACHE_ELEMENTS // len(spectrum))
+    step = max(4, CACHE_ELEMENTS // len(spectrum))
     buffer = np.empty((min(step, len(w)), len(spectrum)))
     # A product of rank two forms 1 + w lambda faster than two broadcasts do.
     columns = np.column_stack([w, np.ones(len(w))])

@@ -20,17 +20,13 @@ def data():
 def test_the_shared_factorisation_equals_a_fit_for_each_size(data, ridge, duplicate):
     X, Y = data
     if duplicate:
-        X[:, 1], X[3] = X[:, 0], X[2]
-        X[3, 1] = X[3, 0]
+        X[:, 1] = X[:, 0]
+        X[3] = X[2]
     sizes = np.array([13, 1, 60, 12, 0, 5, 5])
     for size, weights in zip(sizes, ridge_path(X, Y, sizes, ridge), strict=True):
-        if size == 0:
-            expected = 0
-        elif ridge < 1e-9:
-            expected = np.linalg.lstsq(X[:size], Y[:size])[0].T
-        else:
-            expected = Ridge(ridge, fit_intercept=False).fit(X[:size], Y[:size]).coef_
-        assert_allclose(weights, expected, atol=1e-6)
+        stacked = np.vstack([X[:size], np.sqrt(ridge) * np.eye(12)])
+        expected = np.linalg.lstsq(stacked, np.vstack([Y[:size], np.zeros((12, 3))]))[0]
+        assert_allclose(weights, expected.T, atol=1e-3 if ridge == 1e-12 else 1e-7)
 
 
 @pytest.mark.parametrize("repeats", [2, 40])

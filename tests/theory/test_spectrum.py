@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.linear_model import LinearRegression
 
 from eigendecay.theory import fit_power_law, nesum, pmp_spectrum, power_law, rankme
 
@@ -19,7 +20,11 @@ def test_the_fit_skips_the_head_and_the_droop_but_the_constants_cover_them():
     fit = fit_power_law([*values, 0.0])
     assert (fit.first, fit.last) == (10, 100)
     assert_allclose([fit.beta, fit.a, fit.b], [1, 0.1, 4])
-    assert fit_power_law(values, first=1, last=200).r2 < 0.95
+
+    x, y, weights = np.log(np.arange(1, 201)), np.log(values), power_law(200, 1.0)
+    line = LinearRegression().fit(x[:, None], y, weights)
+    whole = fit_power_law(values, first=1, last=200)
+    assert_allclose([whole.beta, whole.r2], [-line.coef_[0], line.score(x[:, None], y, weights)])
 
 
 def test_collapse():

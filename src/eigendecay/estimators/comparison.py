@@ -72,7 +72,7 @@ def compare_curves(
     ``y`` holds classes, or real targets if it has fractions or several columns. The rows are cut
     into four folds, and each takes a turn as the test set. Of the other three, one fits PMP (with
     ``X_unlabeled``) and two give the prediction and the ``repeats`` training subsets of each size.
-    So ``sizes`` reach half the rows. By default the theory picks the ridge for each set of features.
+    So ``sizes`` reach half the rows. By default the theory picks each ridge.
     """
     rows = matrix("X", X)
     if len(labels := np.atleast_1d(y)) != len(rows):
