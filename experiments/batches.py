@@ -28,9 +28,10 @@ def ready(images: Images, size: int) -> Images:
 
 
 def cropped(
-    picture: Image.Image, views: Views, rng: np.random.Generator, n: int, size: int
+    images: Images, row: int, views: Views, rng: np.random.Generator, n: int, size: int
 ) -> Array:
-    """``n`` random crops of a full-size picture, (n, size, size, channels)."""
+    """``n`` random crops of one image, (n, size, size, channels)."""
+    picture = images.picture(row, round(size / views.min_area**0.5))
     crops = [
         picture.crop((left, top, left + w, top + h)).resize((size, size), Image.Resampling.BILINEAR)
         for top, left, h, w in crop_boxes(views, rng, n, picture.height, picture.width).tolist()
@@ -73,7 +74,7 @@ class Batches:
     def _pixels(self, steps: range) -> Iterator[Tensor]:
         def crops(job: tuple[int, int]) -> Array:
             rng = self._rng(_CROPS, *job)
-            return cropped(self.images.picture(job[1]), self.views, rng, self.view_count, self.size)
+            return cropped(self.images, job[1], self.views, rng, self.view_count, self.size)
 
         if self.images.folder:
             jobs = ([(step, row) for row in self.rows(step).tolist()] for step in steps)

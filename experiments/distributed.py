@@ -57,6 +57,13 @@ def on_first(action: Callable[[], T]) -> T:
     return outcome[0]  # type: ignore[no-any-return]
 
 
+def first_ahead(action: Callable[[], T]) -> T:
+    """Do ``action`` in every process, the first before the rest, so that only one downloads."""
+    results: list[T] = []
+    on_first(lambda: results.append(action()))
+    return results[0] if results else action()
+
+
 def barrier() -> None:
     if world_size() > 1:
         dist.barrier()
@@ -127,4 +134,4 @@ def parallel(module: nn.Module, device: torch.device) -> nn.Module:
             if isinstance(layer, _BatchNorm):
                 layer.__class__ = _SharedBatchNorm
     ids = [device.index] if device.type == "cuda" else None
-    return nn.parallel.DistributedDataParallel(module, ids, broadcast_buffers=False)
+    return nn.parallel.DistributedDataParallel(module, ids)

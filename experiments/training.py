@@ -16,7 +16,13 @@ from eigendecay.experiments.batches import Batches, ready
 from eigendecay.experiments.config import Config
 from eigendecay.experiments.data.images import Framing, Images
 from eigendecay.experiments.data.sources import Data, load_data
-from eigendecay.experiments.distributed import on_first, process_group, rank, world_size
+from eigendecay.experiments.distributed import (
+    first_ahead,
+    on_first,
+    process_group,
+    rank,
+    world_size,
+)
 from eigendecay.experiments.encoders import Encoder, build_encoder
 from eigendecay.experiments.hardware import pick_device, pick_precision, tuned
 from eigendecay.experiments.learner import Learner
@@ -56,17 +62,14 @@ def pretrain(
     out, device = Path(out), pick_device(config.device)
     needs_labels = find_objective(config.method).needs_labels
     with process_group(device), ExitStack() as stack:
-        if not isinstance(data, Data):
-            if world_size() > 1:  # One process downloads.
-                on_first(lambda: bool(load_data(data, root)))
-            data = load_data(data, root)
-        images = _training_images(data, config, needs_labels)
+        loaded = data if isinstance(data, Data) else first_ahead(lambda: load_data(data, root))
+        images = _training_images(loaded, config, needs_labels)
         size = config.size or _natural_size(images, config)
         on_first(lambda: stack.enter_context(exclusive(out / ".lock", out)))
         run = on_first(lambda: _open_run(out, config, images, size, device))
         if not run.finished:
             stack.enter_context(tuned(device))
-            _Training(run, config, data, images, device, callback).to_the_end(progress)
+            _Training(run, config, loaded, images, device, callback).to_the_end(progress)
         return on_first(lambda: Run.load(out))
 
 

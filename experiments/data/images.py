@@ -24,16 +24,20 @@ _AHEAD = 2
 
 @dataclass(frozen=True)
 class Framing:
-    """Resize the shorter side to ``size / keep``, then cut out the central ``size`` x ``size``."""
+    """Resize the shorter side to ``size / keep``, then cut out the central ``size`` x ``size``.
+
+    With ``squash`` both sides are resized to that, whatever it does to the shape.
+    """
 
     size: int
     keep: float = 1.0
     interpolation: str = "bilinear"
+    squash: bool = False
 
     def layout(self, height: int, width: int) -> tuple[int, int, int, int]:
         """The resized height and width, and the top and left of the cut."""
         side, short = int(self.size / self.keep + 1e-6), min(height, width)
-        height, width = side * height // short, side * width // short
+        height, width = (side if self.squash else side * n // short for n in (height, width))
         return height, width, round((height - self.size) / 2), round((width - self.size) / 2)
 
     def of_picture(self, picture: Image.Image) -> Array:
@@ -45,16 +49,21 @@ class Framing:
         height, width, top, left = self.layout(*images.shape[2:])
         if (height, width) != images.shape[2:]:
             source = images if images.is_cpu else images.float()  # Only the CPU resizes bytes.
-            images = interpolate(source, (height, width), mode=self.interpolation, antialias=True)
+            mode = "bilinear" if self.interpolation == "bilinear" else "bicubic"
+            images = interpolate(source, (height, width), mode=mode, antialias=True)
             images = images if images.is_cpu else images.round().clamp(0, 255).byte()
         return images[..., top : top + self.size, left : left + self.size]
 
 
-def open_picture(path: Path) -> Image.Image:
-    """An image file as a viewer shows it: upright, in 8-bit RGB, on white where transparent."""
+def open_picture(path: Path, side: int) -> Image.Image:
+    """An image file as a viewer shows it: upright, in 8-bit RGB, on white where transparent.
+
+    A large JPEG is decoded at a fraction of its size, but with sides of at least ``side``.
+    """
     try:
         with Image.open(path) as file:
             picture: Image.Image = file
+            file.draft(None, (side, side))
             file.load()
             ImageOps.exif_transpose(picture, in_place=True)
             if picture.mode in ("I", "F") or picture.mode.startswith("I;16"):
@@ -115,15 +124,21 @@ class Images:
         labels = None if self.labels is None else self.labels[rows]
         return replace(self, items=self.items[rows], labels=labels)
 
-    def sample(self, count: int | None) -> Self:
-        """At most ``count`` images: random ones, but always the same, in their original order."""
-        if count is None or count >= len(self):
-            return self
-        return self.take(np.sort(np.random.default_rng(0).permutation(len(self))[:count]))
+    @property
+    def ids(self) -> Array:
+        """What tells the images apart: their files' names, or their row numbers."""
+        return self.items if self.folder else np.arange(len(self))
 
-    def picture(self, row: int) -> Image.Image:
+    def sample_rows(self, count: int | None) -> Array:
+        """At most ``count`` rows: random ones, but always the same, in their original order."""
+        return np.sort(np.random.default_rng(0).permutation(len(self))[:count])
+
+    def sample(self, count: int | None) -> Self:
+        return self if count is None or count >= len(self) else self.take(self.sample_rows(count))
+
+    def picture(self, row: int, side: int) -> Image.Image:
         if self.folder:
-            return open_picture(self.folder / self.items[row])
+            return open_picture(self.folder / self.items[row], side)
         pixels = self.items[row]
         return Image.fromarray(pixels if self.channels == 3 else pixels[..., 0])
 
@@ -134,7 +149,8 @@ class Images:
         starts = range(0, len(self), batch_size)
         if self.folder:
             rows = (range(len(self))[start : start + batch_size] for start in starts)
-            for batch in read_ahead(lambda row: framing.of_picture(self.picture(row)), rows):
+            side = round(2 * framing.size / framing.keep)
+            for batch in read_ahead(lambda row: framing.of_picture(self.picture(row, side)), rows):
                 yield send(batch, device)
         else:
             for start in starts:
@@ -150,14 +166,21 @@ class Images:
             pixels[256 * index :][:256] = batch.permute(0, 2, 3, 1).numpy()
         return Images(pixels, self.labels)
 
-    def fingerprint(self) -> str:
-        """A digest that tells these images from others. Files count by name and length."""
+    def fingerprint(self, dated: bool = False) -> str:
+        """A digest that tells these images from others.
+
+        Files count by name and length. With ``dated`` their times count too. Otherwise, so that a
+        copy is still known, a sample of their contents does.
+        """
         digest = hashlib.sha256(repr(self.items.shape).encode())
-        digest.update(np.ascontiguousarray(self.items).view(np.uint8).data)
         if self.folder:
-            digest.update(
-                repr([(self.folder / name).stat().st_size for name in self.items]).encode()
-            )
+            for name in self.items.tolist():
+                status = (self.folder / name).stat()
+                digest.update(repr((name, status.st_size, dated and status.st_mtime_ns)).encode())
+            for name in () if dated else self.sample(64).items:
+                digest.update((self.folder / name).read_bytes())
+        else:
+            digest.update(np.ascontiguousarray(self.items).data)
         if self.labels is not None:
             digest.update(repr(self.labels.tolist()).encode())
         return digest.hexdigest()[:16]

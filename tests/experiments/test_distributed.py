@@ -1,0 +1,77 @@
+"""Two processes on gloo against one. Run as a script, this file is what each process does."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from eigendecay.experiments import embedding
+from eigendecay.experiments.distributed import leads, process_group
+from eigendecay.experiments.objectives import methods
+from eigendecay.experiments.runs import Run
+from eigendecay.experiments.training import pretrain
+from pictures import tiny_config, tiny_data
+
+pytestmark = pytest.mark.filterwarnings("ignore::eigendecay.experiments.monitor.CollapseWarning")
+
+
+def one_step(method, folder):
+    """After one step, SGD's momentum is the gradient."""
+    config = tiny_config(method=method, epochs=1, batch_size=32, optimizer="sgd", weight_decay=0)
+    return pretrain(tiny_data(32), config, folder / method)
+
+
+def whole_run(folder):
+    return pretrain(tiny_data(), tiny_config(epochs=3, optimizer="sgd"), folder / "whole")
+
+
+def each_process(folder):
+    embedding.ROWS_IN_A_PART = 10
+    with process_group(torch.device("cpu")):
+        for method in methods():
+            one_step(method, folder)
+        whole_run(folder)
+        embedding.embed(tiny_data().train, folder / "whole", folder / "X.npz", device="cpu")
+        with pytest.raises(ValueError, match="holds a run with"):
+            pretrain(tiny_data(), tiny_config(), folder / "whole")
+        with pytest.raises(ValueError, match="multiple of the 2 processes"):
+            pretrain(tiny_data(), tiny_config(batch_size=15), folder / "odd")
+    with (folder / "leaders").open("a") as file:
+        file.write(f"{leads()}\n")
+
+
+@pytest.fixture(scope="module")
+def two(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("two")
+    launch = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--standalone"]
+    paths = {"PYTHONPATH": str(Path(__file__).parents[1]), "OMP_NUM_THREADS": "1"}
+    command = [*launch, "--local-addr=127.0.0.1", __file__, folder]
+    done = subprocess.run(command, env=os.environ | paths, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert sorted((folder / "leaders").read_text().split()) == ["False", "True"]
+    return folder
+
+
+@pytest.mark.parametrize("method", methods())
+def test_two_processes_give_the_gradients_of_one(method, two, tmp_path):
+    shared, alone = Run.load(two / method), one_step(method, tmp_path)
+    assert shared.environment["hardware"]["processes"] == 2
+    assert max(gradient.abs().max() for gradient in alone.tensors("optimizer.").values()) > 0.01
+    torch.testing.assert_close(shared.tensors(), alone.tensors(), rtol=1e-3, atol=2e-5)
+
+
+def test_two_processes_train_and_embed_as_one(two, tmp_path):
+    alone = whole_run(tmp_path).tensors()
+    torch.testing.assert_close(Run.load(two / "whole").tensors(), alone, rtol=1e-2, atol=1e-3)
+    with np.load(two / "X.npz") as shared:
+        expected = embedding.features(tiny_data().train, two / "whole")
+        np.testing.assert_allclose(shared["X"], expected, atol=1e-5)
+    assert not (two / "X.npz.partial").exists()
+
+
+if __name__ == "__main__":
+    each_process(Path(sys.argv[1]))

@@ -1,0 +1,127 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from scipy.stats import ks_2samp
+from torchvision.transforms import RandomResizedCrop, v2
+from torchvision.transforms.v2 import functional as reference
+
+from eigendecay.experiments.config import VIEWS
+from eigendecay.experiments.views import BOX, FLIP, HUE, SIGMA, crop_boxes, draw, render
+
+
+def noise(n, size, channels=3):
+    seeded = torch.Generator().manual_seed(0)
+    return torch.randint(256, (n, channels, size, size), dtype=torch.uint8, generator=seeded)
+
+
+def rendered(images, **strengths):
+    views = replace(VIEWS["none"], **strengths)
+    draws = draw(views, np.random.default_rng(0), len(images), images.shape[-1])
+    return zip(render(views, images, draws), images / 255, draws, strict=True)
+
+
+def test_no_views_leave_the_image_alone():
+    assert all(torch.equal(view, image) for view, image, _ in rendered(noise(3, 8)))
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_each_crop_and_flip_is_torchvisions(channels):
+    for view, image, row in rendered(noise(30, 20, channels), min_area=0.08, flip=0.5):
+        expected = reference.resized_crop(image, *row[BOX].int().tolist(), [20, 20])
+        torch.testing.assert_close(view, expected.flip(-1) if row[FLIP] else expected)
+
+
+def test_each_hue_shift_is_torchvisions():
+    images = noise(30, 12)
+    images[:, :, 0], images[:, 1, 1], images[:, 2, 2] = 90, images[:, 0, 1], images[:, 1, 2]
+    only_hue = {"brightness": 0, "contrast": 0, "saturation": 0, "hue": 0.5}
+    for view, image, row in rendered(images, jitter=1, **only_hue):
+        torch.testing.assert_close(view, reference.adjust_hue(image, row[HUE].item()))
+
+
+def test_each_blur_is_torchvisions():
+    for view, image, row in rendered(noise(6, 48), blur=1):
+        torch.testing.assert_close(view, reference.gaussian_blur(image, [5, 5], row[SIGMA].item()))
+
+
+@pytest.mark.parametrize(("height", "width"), [(32, 32), (300, 500), (10, 200)])
+def test_crops_are_distributed_as_torchvisions(height, width):
+    torch.manual_seed(0)
+    image = torch.empty(1, height, width)
+    theirs = np.array(
+        [RandomResizedCrop.get_params(image, (0.08, 1), (3 / 4, 4 / 3)) for _ in range(1500)]
+    )
+    ours = crop_boxes(VIEWS["cifar"], np.random.default_rng(0), 20_000, height, width)
+    assert ks_2samp(ours, theirs).pvalue.min() > 1e-3
+
+
+def statistics(views):
+    """Each channel's mean, deviation and lean to one side, and colourfulness and sharpness."""
+    lean = views[..., :8].mean((2, 3)) - views[..., 8:].mean((2, 3))
+    chroma = (views.amax(1) - views.amin(1)).mean((1, 2))
+    red_green = (views[:, 0] - views[:, 1]).mean((1, 2))
+    sharpness = views.diff().abs().mean((1, 2, 3))
+    columns = views.mean((2, 3)), views.std((2, 3)), lean, chroma, red_green, sharpness
+    return torch.column_stack(columns).numpy().round(4)
+
+
+@pytest.fixture(scope="module")
+def agreement():
+    """The smallest p-value among the statistics of our views and torchvision's ImageNet recipe."""
+    ramp = torch.linspace(0, 1, 16)
+    image = torch.stack([60 + 150 * ramp.expand(16, 16), 40 + 60 * ramp[:, None].expand(16, 16)])
+    image = (torch.cat([image, torch.full((1, 16, 16), 30)]) + noise(1, 16)[0] / 8).byte()
+    recipe = v2.Compose(
+        [
+            v2.RandomResizedCrop(16),
+            v2.RandomHorizontalFlip(),
+            v2.RandomApply([v2.ColorJitter(0.8, 0.8, 0.8, 0.2)], 0.8),
+            v2.RandomGrayscale(0.2),
+            v2.RandomApply([v2.GaussianBlur(3)], 0.5),
+        ]
+    )
+    torch.manual_seed(0)
+    theirs = statistics(torch.stack([recipe(image / 255) for _ in range(2000)]))
+
+    def p_value(views, n=6000):
+        draws = draw(views, np.random.default_rng(0), n, 16)
+        ours = statistics(render(views, image.expand(n, -1, -1, -1), draws))
+        return ks_2samp(ours, theirs, method="asymp").pvalue.min()
+
+    return p_value
+
+
+def test_whole_views_are_distributed_as_torchvisions(agreement):
+    assert agreement(VIEWS["imagenet"]) > 1e-3
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [{"hue": 0}, {"grey": 0.1}, {"flip": 0.3}, {"blur": 0}, {"brightness": 0.5}, {"min_area": 0.5}],
+    ids=str,
+)
+def test_that_comparison_notices_another_recipe(agreement, fault):
+    assert agreement(replace(VIEWS["imagenet"], **fault)) < 1e-3
+
+
+def test_jitter_is_torchvisions_four_steps_in_each_images_own_order():
+    steps = {
+        0: reference.adjust_brightness,
+        1: reference.adjust_saturation,
+        2: reference.adjust_contrast,
+    }
+    orders = set()
+    for view, image, row in rendered(noise(200, 4), jitter=1):
+        order = []
+        for place, blend in enumerate(row[7:25].view(6, 3)):
+            if place == 3:
+                image = reference.adjust_hue(image, row[HUE].item())
+                order.append("hue")
+            if blend[0] != 1:
+                order.append(int(blend.nonzero().max()))
+                image = steps[order[-1]](image, blend[0].item())
+        torch.testing.assert_close(view, image)
+        orders.add(tuple(order))
+    assert len(orders) == 24
