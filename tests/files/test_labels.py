@@ -141,6 +141,11 @@ def test_a_second_file_is_joined_on_ids(with_sheet, sheet):
     assert with_sheet(sheet, IDS) == ["cat", None, None, "dog", None, None]
 
 
+def test_every_view_of_an_image_gets_its_label(with_sheet):
+    views = np.repeat(IDS[:3], 2)
+    assert with_sheet("file,label\nb/1.jpg,cat\n", views) == [None] * 4 + ["cat"] * 2
+
+
 def test_numeric_ids_are_not_confused_with_numeric_labels(with_sheet):
     expected = [None, None, None, None, 1, 0]
     assert with_sheet("digit,id\n0,5\n1,4\n", range(6)) == expected

@@ -3,6 +3,7 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import groupby
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from eigendecay.files.errors import some
 from eigendecay.files.roles import INDEX, Roles
 
 Columns = dict[str, Array]
-Places = list[list[int]]
+Places = list[list[range]]  # For each cell, the runs of rows that it could mean.
 
 
 def match_labels(sheet: Columns, ids: Columns, rows: int, roles: Roles) -> Array:
@@ -65,7 +66,7 @@ def best_key(keys: Columns, targets: Columns, roles: Roles) -> tuple[str, Places
         places = locate(keys[key], targets[target])
         identified = len({place[0] for place in places if len(place) == 1})
         if in_order:  # Repeated ids do no harm then.
-            places = [[row] for row in range(len(places))]
+            places = [[range(row, row + 1)] for row in range(len(places))]
         found.append(((identified, key == target, roles.is_id(key), any(places)), key, places))
     best, key, places = max(found, key=lambda entry: entry[0])
     if not any(places):
@@ -79,16 +80,21 @@ def best_key(keys: Columns, targets: Columns, roles: Roles) -> tuple[str, Places
 
 
 def locate(keys: Iterable[str], ids: Iterable[str]) -> Places:
-    """The rows with each id. Paths may use either slash, and may start in another folder."""
+    """The rows with each id. Paths may use either slash, and may start in another folder.
+
+    Consecutive rows with one id are views of one item, and count as one match.
+    """
 
     def plain(text: str) -> str:
         return unicodedata.normalize("NFC", text).replace("\\", "/").removeprefix("./")
 
     exact, tails = defaultdict(list), defaultdict(list)
-    for row, text in enumerate(map(plain, ids)):
-        exact[text].append(row)
+    run = range(0)
+    for text, views in groupby(map(plain, ids)):
+        run = range(run.stop, run.stop + len(list(views)))
+        exact[text].append(run)
         while text := text.partition("/")[2]:
-            tails[text].append(row)
+            tails[text].append(run)
     exact.pop("", None)
     names = list(map(plain, keys))
     places = [exact.get(name) or tails.get(name, []) for name in names]
@@ -103,10 +109,10 @@ def joined(keys: Array, places: Places, labels: Array, rows: int) -> Array:
     if unknown := [key for key, place, _ in listed if not place]:
         raise ValueError(f"no row of the embeddings has the id {some(unknown, 3)}")
     result = np.full(rows, "", object)
-    for key, (row, *others), label in listed:
+    for key, (run, *others), label in listed:
         if others:
             raise ValueError(f"{len(others) + 1} rows of the embeddings have the id {key!r}")
-        if result[row] not in ("", label):
-            raise ValueError(f"{key!r} is labelled both {result[row]!r} and {label!r}")
-        result[row] = label
+        if result[run.start] not in ("", label):
+            raise ValueError(f"{key!r} is labelled both {result[run.start]!r} and {label!r}")
+        result[run.start : run.stop] = label
     return result
