@@ -117,6 +117,7 @@ class Config(_Settings):
     teacher_momentum: float = 0.99
     stop_gradient: bool = True
     predictor: bool = True
+    predictor_lr_factor: float = 10.0
 
     epochs: int = 10
     batch_size: int = 256
@@ -154,7 +155,9 @@ class Config(_Settings):
         self._within(0, 1, "momentum", "teacher_momentum", "warmup", "mean")
         self._within(0, math.inf, "rho", "margin", "weight_decay", "checkpoint_seconds")
         self._within(0, math.inf, "epochs", "seed")
-        self._within(0, math.inf, "lr", "temperature", "std", open_below=True)
+        self._within(
+            0, math.inf, "lr", "predictor_lr_factor", "temperature", "std", open_below=True
+        )
         self._within(1, math.inf, "widths", "projector_depth", "projector_width", "queue")
         self._within(1, math.inf, "monitor_every", "size")
         self._within(2, math.inf, "batch_size", "limit")

@@ -31,13 +31,18 @@ class Learner:
             self.render = torch.compile(render, dynamic=False)
 
         self.weights = {name: p for name, p in model.named_parameters() if p.requires_grad}
-        # A tensor, so that a CUDA graph follows the schedule.
-        self.lr = torch.tensor(config.peak_lr, device=device)
-        shared = {"lr": self.lr, "weight_decay": config.weight_decay, "fused": True}
+        groups: dict[float, list[Tensor]] = {}
+        for name, weight in self.weights.items():
+            factor = config.predictor_lr_factor if name.startswith("predictor.") else 1.0
+            groups.setdefault(factor, []).append(weight)
+        # The rates are tensors, so that a CUDA graph follows the schedule.
+        self.rates = {factor: torch.tensor(config.peak_lr, device=device) for factor in groups}
+        listed = [{"params": groups[factor], "lr": rate} for factor, rate in self.rates.items()]
+        decay = config.weight_decay
         self.optimizer = (
-            torch.optim.SGD(self.weights.values(), momentum=config.momentum, **shared)  # type: ignore[arg-type]
+            torch.optim.SGD(listed, momentum=config.momentum, weight_decay=decay, fused=True)
             if config.optimizer == "sgd"
-            else torch.optim.AdamW(self.weights.values(), capturable=on_gpu, **shared)  # type: ignore[arg-type]
+            else torch.optim.AdamW(listed, weight_decay=decay, fused=True, capturable=on_gpu)
         )
         graphed = on_gpu and config.cuda_graph and world_size() == 1
         self._run: Callable[..., Tensor] = Graphed(self._step) if graphed else self._step
@@ -55,7 +60,8 @@ class Learner:
 
     def step(self, batch: tuple[Tensor, ...], lr: float) -> Tensor:
         """Learn from one batch. The loss stays on the device, so the host does not wait for it."""
-        self.lr.fill_(lr)
+        for factor, rate in self.rates.items():
+            rate.fill_(factor * lr)
         return self._run(*batch)
 
     def state(self) -> dict[str, Tensor]:

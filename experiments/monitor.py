@@ -14,7 +14,7 @@ from eigendecay.experiments.data.sources import Data
 from eigendecay.experiments.hardware import autocast
 from eigendecay.experiments.objectives.base import Objective
 
-COLLAPSED_SPREAD, COLLAPSED_NESUM = 0.01, 1.25
+COLLAPSED_SPREAD, COLLAPSED_NESUM = 0.01, 1.5
 
 
 class CollapseWarning(UserWarning):
@@ -61,7 +61,7 @@ def collapse(record: dict[str, Any], needs_labels: bool) -> str | None:
     if record["projector"]["spread"] < COLLAPSED_SPREAD:
         return "every image gets nearly the same projection"
     if record["projector"]["nesum"] < COLLAPSED_NESUM and not needs_labels:
-        return "the projections vary in hardly more than one direction"
+        return "one direction holds most of the projections' variance"
     return None
 
 

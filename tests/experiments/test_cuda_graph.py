@@ -1,4 +1,4 @@
-"""The CUDA graph's rules, enforced on the CPU by a recorder that replays tensor operations alone."""
+"""The CUDA graph's rules, enforced on the CPU by replaying tensor operations alone."""
 
 from contextlib import contextmanager, nullcontext
 
