@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
+from threadpoolctl import threadpool_limits
 
 from eigendecay.arrays import Array, FloatArray, IntArray, finite, matrix, nonnegative, row_blocks
 from eigendecay.estimators.accuracy import predicted_accuracy
@@ -16,6 +17,8 @@ from eigendecay.theory.pmp import pmp_gains
 FOLDS = 4
 MIN_ROWS = 40
 USUAL_ROWS = 16_000
+# With fewer features, numpy's and scipy's thread pools lose more to each other than they gain.
+THREADS_PAY_FROM = 1000
 
 
 @dataclass(frozen=True)
@@ -110,7 +113,8 @@ def compare_curves(
         for results, Z in zip(folds, variants, strict=True):
             training, testing = (Z[: len(pool)], Y[pool] - prior), (Z[len(pool) :], Y[test] - prior)
             shares = prior if classes else None
-            results.append(_measure(training, testing, shares, counts, ridge, repeats, draws))
+            with threadpool_limits(1 if Z.shape[1] < THREADS_PAY_FROM else None):
+                results.append(_measure(training, testing, shares, counts, ridge, repeats, draws))
     return [_combine(beta, counts, results) for beta, results in zip(exponents, folds, strict=True)]
 
 
