@@ -1,4 +1,4 @@
-"""A partition's boundaries as an image, at a cost that does not depend on a plotting library."""
+"""A partition's boundaries as an image."""
 
 import numpy as np
 

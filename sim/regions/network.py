@@ -35,7 +35,7 @@ class Network:
         if slopes.shape not in ((), (len(weights),)):
             raise ValueError(f"slope must be one number or {len(weights)}, got {slopes.shape}")
         if not np.isfinite(slopes).all() or (slopes == 1).any():
-            raise ValueError(f"slope must be finite and not 1, which has no kink: got {slope}")
+            raise ValueError(f"slope must be finite and not 1, which has no kink: got {slopes}")
         matrices: list[FloatArray] = []
         vectors: list[FloatArray] = []
         for k, (weight, bias) in enumerate(zip(weights, biases, strict=True)):

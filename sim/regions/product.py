@@ -1,18 +1,20 @@
 """The loop that takes most of the time, written in LLVM's portable vector instructions.
 
-The same loop in plain numba keeps its sums in memory and is about half as fast.
+The same loop in plain numba keeps its sums in memory and is about half as fast. numba's cache
+watches only `walk.py`, so touch that file after changing this one.
 """
 
 from typing import Any
 
 from llvmlite import ir
-from llvmlite.binding import get_host_cpu_features
-from numba import void
+from numba import config, void
 from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic
 
-# Four rows of this many sums fill half of the vector registers.
-BLOCK = 32 if get_host_cpu_features().get("avx512f") else 8
+# Four rows of BLOCK sums fill half of the vector registers. numba's cache is keyed on FEATURES.
+FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+BLOCK = 32 if "+avx512f" in FEATURES else 8
 
 
 def _add_block(

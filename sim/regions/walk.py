@@ -240,7 +240,7 @@ def gather(
 
 @compiled
 def clip(polygon: FloatArray, table: FloatArray, j: int, sign: float, part: FloatArray) -> int:
-    """Write the part of ``polygon`` on one side of line ``j``, and return its number of vertices."""
+    """Write the part of ``polygon`` on one side of line ``j``, and return how many vertices."""
     a, b, c = sign * table[0, j], sign * table[1, j], sign * table[2, j]
     margin = TOLERANCE * size_of(table, j)
     count = 0

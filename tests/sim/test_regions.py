@@ -8,12 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose, assert_array_equal
-from rational_regions import area, exact_regions
 from scipy.spatial.distance import pdist
 
 from eigendecay.sim.regions import Network, Partition, partition, stream, tree
 from eigendecay.sim.regions.ink import ink
 from eigendecay.theory.plane import plane_through
+from rational_regions import area, exact_regions
 
 CASES = Path(__file__).parents[1] / "data" / "region_cases.npz"
 
