@@ -43,16 +43,18 @@ class Encoder(nn.Module):
 
 
 def small(channels: int, size: int, widths: Sequence[int]) -> nn.Sequential:
-    """3 x 3 convolutions that each halve the image while they can, then an average.
+    """3 x 3 convolutions that halve the image down to 2 x 2, then 1 x 1 ones, then an average.
 
     Pooling comes before batch norm and ReLU, which then touch a quarter of the memory.
     """
     layers: list[nn.Module] = []
     for before, after in pairwise([channels, *widths]):
-        layers.append(nn.Conv2d(before, after, 3, padding=1, bias=False))
         if size > 2:
+            layers.append(nn.Conv2d(before, after, 3, padding=1, bias=False))
             layers.append(nn.MaxPool2d(2, ceil_mode=True))
             size = (size + 1) // 2
+        else:
+            layers.append(nn.Conv2d(before, after, 1, bias=False))
         layers += [nn.BatchNorm2d(after), nn.ReLU(inplace=True)]
     return nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten())
 
