@@ -117,7 +117,7 @@ class Config(_Settings):
     teacher_momentum: float = 0.99
     stop_gradient: bool = True
     predictor: bool = True
-    predictor_lr_factor: float = 10.0
+    predictor_lr_factor: float | None = None
 
     epochs: int = 10
     batch_size: int = 256
@@ -187,6 +187,11 @@ class Config(_Settings):
     @property
     def peak_lr(self) -> float:
         return self.lr or {"adamw": 0.003, "sgd": 0.1}[self.optimizer]
+
+    def lr_factor(self, weight: str) -> float:
+        """A predictor that lags lets directions die. SGD keeps the published recipes' one rate."""
+        default = 10.0 if self.optimizer == "adamw" else 1.0
+        return (self.predictor_lr_factor or default) if weight.startswith("predictor.") else 1.0
 
     def lr_at(self, step: int, steps: int) -> float:
         """A linear warm-up over the share ``warmup`` of the steps, then a cosine down to 0."""

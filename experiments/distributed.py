@@ -82,7 +82,7 @@ class _Sum(torch.autograd.Function):
 
 
 def _sum(tensor: Tensor) -> Tensor:
-    return _Sum.apply(tensor)  # type: ignore[no-any-return, no-untyped-call]
+    return _Sum.apply(tensor)  # type: ignore[no-any-return]
 
 
 def average(tensor: Tensor) -> Tensor:

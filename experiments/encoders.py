@@ -28,7 +28,7 @@ class Encoder(nn.Module):
         self, network: nn.Module, framing: Framing, mean: Sequence[float], std: Sequence[float]
     ) -> None:
         super().__init__()
-        self.network = network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.network = network.to(memory_format=torch.channels_last)
         self.framing = framing
         self.register_buffer("mean", torch.tensor(mean, dtype=torch.float32).view(-1, 1, 1))
         self.register_buffer("std", torch.tensor(std, dtype=torch.float32).view(-1, 1, 1))

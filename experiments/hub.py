@@ -74,7 +74,7 @@ def from_transformers(name: str, size: int | None = None) -> Encoder:
     import transformers
 
     verbosity = transformers.logging.get_verbosity()
-    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+    transformers.logging.set_verbosity_error()
     try:
         model, report = transformers.AutoModel.from_pretrained(
             name, output_loading_info=True, trust_remote_code=False, ignore_mismatched_sizes=True

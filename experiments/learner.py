@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 
 import torch
 from torch import Tensor
+from torch.nn.modules.batchnorm import _BatchNorm
 
 from eigendecay.experiments.config import Views
 from eigendecay.experiments.distributed import average, parallel, world_size
@@ -33,8 +34,7 @@ class Learner:
         self.weights = {name: p for name, p in model.named_parameters() if p.requires_grad}
         groups: dict[float, list[Tensor]] = {}
         for name, weight in self.weights.items():
-            factor = config.predictor_lr_factor if name.startswith("predictor.") else 1.0
-            groups.setdefault(factor, []).append(weight)
+            groups.setdefault(config.lr_factor(name), []).append(weight)
         # The rates are tensors, so that a CUDA graph follows the schedule.
         self.rates = {factor: torch.tensor(config.peak_lr, device=device) for factor in groups}
         listed = [{"params": groups[factor], "lr": rate} for factor, rate in self.rates.items()]
@@ -63,6 +63,18 @@ class Learner:
         for factor, rate in self.rates.items():
             rate.fill_(factor * lr)
         return self._run(*batch)
+
+    def forget_initial_statistics(self) -> None:
+        """Take the starting mean of 0 and variance of 1 out of batch norm's running averages.
+
+        They would otherwise distort the features of a run that has had only a few dozen steps.
+        """
+        for layer in self.model.modules():
+            if isinstance(layer, _BatchNorm):
+                mean, variance, updates = layer.buffers()
+                remaining = (1 - (layer.momentum or 0)) ** updates
+                mean.div_(1 - remaining)
+                variance.sub_(remaining).div_(1 - remaining).clamp_(min=0)
 
     def state(self) -> dict[str, Tensor]:
         tensors = {f"model.{name}": tensor for name, tensor in self.model.state_dict().items()}

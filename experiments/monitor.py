@@ -89,12 +89,12 @@ class Monitor:
 
     @torch.no_grad()
     def measure(self, model: Objective, device: torch.device, precision: str) -> dict[str, Any]:
-        def encode(images: Images) -> Tensor:
+        def encode(images: Images, precision: str) -> Tensor:
             with autocast(device, precision):
                 batches = images.batches(self.framing, model.config.batch_size, device)
                 return torch.cat([model.encoder(batch / 255).float() for batch in batches])
 
-        features = encode(self.scored)
+        features = encode(self.scored, "float32")  # bfloat16 would put a floor under the spectrum.
         projections = model.projector(features)
         if not projections.isfinite().all():
             raise FloatingPointError
@@ -102,6 +102,7 @@ class Monitor:
         if self.fitted is not None:
             assert self.fitted.labels is not None
             classes, codes = np.unique(self.fitted.labels, return_inverse=True)
-            guess = ridge_probe(encode(self.fitted), torch.from_numpy(codes).to(device), features)
+            fitted = encode(self.fitted, precision)
+            guess = ridge_probe(fitted, torch.from_numpy(codes).to(device), features)
             record["accuracy"] = float(np.mean(classes[guess.cpu().numpy()] == self.scored.labels))
         return record

@@ -7,7 +7,7 @@ tensors, and a JSON description in the header. ``run.json`` is a copy of that de
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from safetensors import SafetensorError, safe_open
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from torch import Tensor
 
     from eigendecay.experiments.encoders import Encoder
+    from eigendecay.experiments.objectives.base import Objective
 
 FORMAT_VERSION = 1
 CHECKPOINT, DESCRIPTION = "checkpoint.safetensors", "run.json"
@@ -57,14 +58,14 @@ class Run:
             raise ValueError(f"{path} is not a checkpoint this release reads: {error}") from error
 
     def save(self, tensors: "dict[str, Tensor]") -> None:
-        from safetensors.torch import save_file
+        from safetensors.torch import save
 
         fields = {"format_version": FORMAT_VERSION} | asdict(self)
         del fields["folder"]
         text = json.dumps(fields, default=lambda array: array.tolist())
         with atomic(self.folder / CHECKPOINT) as scratch:
             packed = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
-            save_file(packed, scratch, {"eigendecay": text})
+            scratch.write_bytes(save(packed, {"eigendecay": text}))
         with atomic(self.folder / DESCRIPTION) as scratch:
             scratch.write_text(text + "\n")
 
@@ -74,11 +75,22 @@ class Run:
             names = [name for name in file.keys() if name.startswith(prefix)]  # noqa: SIM118
             return {name.removeprefix(prefix): file.get_tensor(name).clone() for name in names}
 
-    def encoder(self) -> "Encoder":
-        """The encoder as last saved, with its normalisation, on the CPU in evaluation mode."""
+    def model(self) -> "Objective":
+        """The networks as last saved (``.encoder``, ``.projector``), on the CPU, for evaluation."""
+        import torch
+
         from eigendecay.experiments.encoders import build_encoder
+        from eigendecay.experiments.objectives import find_objective
         from eigendecay.experiments.weights import load_strictly
 
-        encoder = build_encoder(self.config, *(self.inputs[k] for k in ("size", "mean", "std")))
-        load_strictly(encoder, self.tensors("model.encoder."), self.folder / CHECKPOINT)
-        return encoder.eval()
+        weights = self.tensors("model.")
+        classes = len(weights["projector.0.weight"])  # Only a classifier asks for it.
+        with torch.random.fork_rng(devices=[]):
+            encoder = build_encoder(self.config, *(self.inputs[k] for k in ("size", "mean", "std")))
+            model = find_objective(self.config.method)(encoder, self.config, classes)
+        load_strictly(model, weights, self.folder / CHECKPOINT)
+        return model.eval()
+
+    def encoder(self) -> "Encoder":
+        """The encoder as last saved, with its normalisation, on the CPU in evaluation mode."""
+        return cast("Encoder", self.model().encoder)

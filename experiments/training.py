@@ -79,9 +79,8 @@ def _training_images(data: Data, config: Config, needs_labels: bool) -> Images:
         raise ValueError(f"{config.method} needs images labelled with at least two classes")
     if extra is not None and not needs_labels:
         if images.folder and extra.folder:
-            paths = [
-                str(part.folder.absolute() / n) for part in (images, extra) for n in part.items
-            ]
+            paths = [str(images.folder.absolute() / name) for name in images.items]
+            paths += [str(extra.folder.absolute() / name) for name in extra.items]
             images = Images(np.array(paths), folder=images.folder)
         elif images.items.shape[1:] == extra.items.shape[1:]:
             images = Images(np.concatenate([images.items, extra.items]))
@@ -149,7 +148,8 @@ class _Training:
     ) -> None:
         self.run, self.config, self.callback = run, config, callback
         objective, size = find_objective(config.method), run.inputs["size"]
-        self.batches = Batches(ready(images, size), config, size, objective.view_count, device)
+        images = ready(images, size)
+        self.batches = Batches(images, config, size, objective.view_count, device)
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(config.seed)
             self.encoder = build_encoder(config, size, run.inputs["mean"], run.inputs["std"])
@@ -161,8 +161,8 @@ class _Training:
             self.learner.restore(run.tensors, run.folder / CHECKPOINT)
             self.losses[: run.step] = run.tensors("losses")[""]
         if rank() == 0:
-            seen = Data(data.train.sample(config.limit), data.test)
-            self.monitor = Monitor(seen, config.probe_images, size)
+            train = images if data.unlabeled is None else data.train.sample(config.limit)
+            self.monitor = Monitor(Data(train, data.test), config.probe_images, size)
         self.saved_step, self.saved_at = run.step, time.perf_counter()
 
     def to_the_end(self, progress: bool) -> None:
@@ -177,6 +177,8 @@ class _Training:
                 lr = config.lr_at(run.step, len(self.losses))
                 self.losses[run.step] = self.learner.step(batch, lr)
                 run.step += 1
+                if run.step == 1:
+                    self.learner.forget_initial_statistics()
                 if run.step % stride and run.step % per_epoch:
                     continue
                 loss = self.checked_loss(stride)

@@ -135,6 +135,6 @@ def _shift_hue(x: Tensor, turns: Tensor) -> Tensor:
     distance = (green + blue).sub_(low, alpha=2).add_(high - red).div_(chroma.clamp(min=1e-12))
     hue = distance.copysign_(green - blue).add_(6 * turns[:, None, None, None])
     primaries = 2 * torch.arange(3, device=x.device)[:, None, None]
-    away = (hue - primaries).div_(6)
+    away: Tensor = (hue - primaries).div_(6)
     away = away.sub_(away.round()).abs_().mul_(6)
     return away.sub_(1).clamp_(0, 1).mul_(chroma).neg_().add_(high)

@@ -50,7 +50,7 @@ def head(*widths: int) -> nn.Sequential:
     for before, after in pairwise(widths[:-1]):
         layers += [nn.Linear(before, after, bias=False), nn.BatchNorm1d(after, affine=False)]
         layers.append(nn.ReLU())
-    return nn.Sequential(*layers, nn.Linear(*widths[-2:]))
+    return nn.Sequential(*layers, nn.Linear(widths[-2], widths[-1]))
 
 
 def predictor(config: Config) -> nn.Module:

@@ -67,7 +67,8 @@ def train(config, monkeypatch=None, plant=lambda model: None):
 
 @pytest.mark.parametrize(
     "changes",
-    [{"method": method, "optimizer": "sgd"} for method in methods()] + [{"precision": "bfloat16"}],
+    [{"method": method, "optimizer": "sgd"} for method in methods()]
+    + [{"method": "byol", "precision": "bfloat16"}],
     ids=str,
 )
 def test_replaying_a_recorded_step_trains_exactly_as_running_it(changes, monkeypatch):
