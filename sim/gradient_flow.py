@@ -65,8 +65,8 @@ def barlow_gradient(covariance: FloatArray, rho: float = 1.0) -> Gradient:
         deviations = np.sqrt(np.sum(A @ covariance * A, axis=1, keepdims=True))
         unit = A / deviations
         off = unit @ covariance @ unit.T - np.eye(len(A))
-        pull: FloatArray = (off - np.diag(np.sum(off**2, axis=1))) @ unit @ covariance
-        return 4 * rho * pull / deviations
+        pull = (off - np.diag(np.sum(off**2, axis=1))) @ unit @ covariance
+        return np.asarray(4 * rho * pull / deviations)
 
     return gradient
 
@@ -112,7 +112,8 @@ def misalignment(weights: Weights, covariance: FloatArray) -> FloatArray:
 
 def observed_spectra(weights: Weights, covariance: FloatArray) -> list[FloatArray]:
     """The eigenvalues of the features at layers ``0, ..., L``, each in decreasing order."""
-    return [np.linalg.eigvalsh(each)[::-1] for each in layer_covariances(weights, covariance)]
+    ascending = map(np.linalg.eigvalsh, layer_covariances(weights, covariance))
+    return [np.maximum(values[::-1], 0, dtype=np.float64) for values in ascending]
 
 
 def _layers(weights: Sequence[ArrayLike]) -> list[FloatArray]:

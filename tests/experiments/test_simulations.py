@@ -1,0 +1,74 @@
+"""Each simulation, run afresh at smoke scale and as recorded, must show what it is said to show."""
+
+import numpy as np
+import pytest
+
+from eigendecay.experiments.result import RECORDED, Result
+from eigendecay.experiments.study import Workspace, run_study
+from eigendecay.paper_figs.draw import draw
+
+
+@pytest.fixture(params=["smoke", "cpu"])
+def data_of(request, tmp_path):
+    def data(study):
+        if request.param == "cpu":
+            return Result.load(RECORDED / f"{study}-cpu.json").data
+        run_study(study, "smoke", Workspace(tmp_path, tmp_path)).save(tmp_path / "result.json")
+        result = Result.load(tmp_path / "result.json")
+        assert all(path.stat().st_size for path in draw(result, tmp_path))
+        return result.data
+
+    return data
+
+
+def test_only_a_loss_that_fixes_the_scale_balances_and_aligns(data_of):
+    data = data_of("linear-flow")
+    white, barlow = data["losses"]["whitening"], data["losses"]["barlow"]
+    for found in (white, barlow):
+        np.testing.assert_allclose(found["imbalance"], data["predicted_imbalance"], rtol=1e-3)
+    assert max(white["relative_imbalance"][-1] + white["misalignment"][-1]) < 1e-3
+    np.testing.assert_allclose(white["spectra"], white["predicted_spectra"], rtol=1e-3)
+    assert np.ptp(barlow["relative_imbalance"], axis=0).max() < 1e-5
+    assert min(barlow["misalignment"][-1]) > 0.01
+    assert not np.allclose(barlow["spectra"], barlow["predicted_spectra"], rtol=0.2, atol=0)
+
+
+def test_the_encoders_exponent_follows_the_projectors_depth(data_of):
+    data = data_of("linear-depth")
+    for predicted, observed in zip(data["predicted"], data["losses"]["whitening"], strict=True):
+        np.testing.assert_allclose(observed, predicted, atol=0.01)
+
+
+def test_slopes_follow_the_theory_in_every_regime(data_of):
+    regimes = data_of("ridge-rates")["regimes"]
+    for regime in regimes:
+        assert regime["observed_exponent"] == pytest.approx(regime["predicted_exponent"], abs=0.25)
+
+
+def test_the_recorded_slopes_are_near_the_corrected_exponents():
+    for regime in Result.load(RECORDED / "ridge-rates-cpu.json").data["regimes"]:
+        assert regime["observed_exponent"] == pytest.approx(regime["exponent"], abs=0.2)
+
+
+def test_the_curves_cross_once_where_predicted(data_of):
+    data = data_of("ridge-crossing")
+    assert len(data["predicted_crossings"]) == 1
+    assert data["observed_crossings"] == pytest.approx(data["predicted_crossings"], rel=0.2)
+
+
+def test_empty_modes_have_the_corrected_error(data_of):
+    data = data_of("ridge-modes")
+    assert sum(data["printed"]) == pytest.approx(sum(data["corrected"]))
+    assert not any(data["printed"][1::2])
+    assert sum(data["observed"][1::2]) == pytest.approx(sum(data["corrected"][1::2]), rel=0.1)
+
+
+def test_the_ratio_dips_only_in_the_case_that_meets_the_condition(data_of):
+    data = data_of("ridge-dip")
+    dipping, other = data["cases"]
+    lowest = [
+        np.min(np.divide(case["observed"], data["white"]["observed"])) / case["limit"]
+        for case in (dipping, other)
+    ]
+    assert dipping["correction"] < 0 < other["correction"]
+    assert lowest[0] < 0.7 < 1 < lowest[1]

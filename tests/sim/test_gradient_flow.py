@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+from hypothesis import given
+
+from eigendecay.sim.gradient_flow import (
+    barlow_gradient,
+    gradient_flow,
+    misalignment,
+    random_layers,
+    relative_imbalance,
+    whitening_gradient,
+)
+from eigendecay.theory.whitening import barlow_loss
+from strategies import covariances, generators
+
+
+def barlow(output):
+    return barlow_loss(output / np.sqrt(np.outer(np.diag(output), np.diag(output))), 0.3)
+
+
+@pytest.mark.parametrize(
+    ("gradient", "loss"),
+    [
+        (whitening_gradient, lambda output: np.sum((output - np.eye(4)) ** 2)),
+        (lambda covariance: barlow_gradient(covariance, 0.3), barlow),
+    ],
+)
+@given(covariance=covariances(3, decades=2, deficient=False), rng=generators)
+def test_gradients_match_finite_differences(gradient, loss, covariance, rng):
+    A, direction = rng.standard_normal((2, 4, 3))
+    ahead, behind = (
+        loss(B @ covariance @ B.T) for B in (A + 1e-6 * direction, A - 1e-6 * direction)
+    )
+    slope = np.sum(gradient(covariance)(A) * direction)
+    assert slope == pytest.approx((ahead - behind) / 2e-6, rel=1e-5, abs=1e-6)
+
+
+def test_one_layer_follows_the_exact_solution():
+    start, target, times = np.arange(6.0).reshape(2, 3), np.ones((2, 3)), [0, 0.5, 3]
+    path = gradient_flow([start], lambda A: A - target, 0.25, times)
+    exact = [target / 1.25 + (start - target / 1.25) * np.exp(-1.25 * t) for t in times]
+    np.testing.assert_allclose([layers[0] for layers in path], exact, rtol=1e-7)
+
+
+def test_barlow_twins_freezes_the_relative_imbalance_of_rectangular_layers():
+    rng = np.random.default_rng(0)
+    start = [rng.standard_normal(shape) for shape in ((5, 3), (4, 5), (2, 4))]
+    (end,) = gradient_flow(start, barlow_gradient(np.diag([4.0, 2, 1])), 0.1, [30])
+    np.testing.assert_allclose(relative_imbalance(end), relative_imbalance(start), rtol=1e-5)
+    assert np.sum(end[0] ** 2) == pytest.approx(np.sum(start[0] ** 2) * np.exp(-6), rel=1e-5)
+
+
+def test_the_measures_are_zero_just_where_they_should_be():
+    assert relative_imbalance(random_layers([2, 2, 2], 4, 1, seed=0)).max() < 1e-14
+    assert relative_imbalance([np.eye(1), np.zeros((1, 1))]) == 1
+    aligned, turned = np.diag([2.0, 1]), np.array([[1.5, 0.5], [0.5, 1.5]])
+    first, second = misalignment([aligned, turned], np.diag([1.0, 4]))
+    assert first == 0 < 0.1 < second
+
+
+@pytest.mark.parametrize(
+    ("weights", "decay", "times", "message"),
+    [
+        ([], 1, [1], "at least one layer"),
+        ([np.ones((2, 3)), np.ones((2, 3))], 1, [1], r"weights\[0\] has 2 outputs"),
+        ([[[np.nan]]], 1, [1], r"weights\[0\] has NaN"),
+        ([[[1.0]]], -1, [1], "decay must be"),
+        ([[[1.0]]], 1, [2, 1], "times must be"),
+        ([[[1.0]]], 1, [0], "times must be"),
+        ([[[1.0]]], 1, [1], "gradient is not finite at time 0"),
+    ],
+)
+def test_bad_input_is_named(weights, decay, times, message):
+    with pytest.raises(ValueError, match=message):
+        gradient_flow(weights, lambda A: A * np.inf, decay, times)
