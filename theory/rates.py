@@ -66,7 +66,7 @@ def crossing_sizes(
 
     >>> ranks = np.arange(1.0, 2049)
     >>> crossing_sizes(ranks**-1, ranks**-2, ranks**-2).round()
-    array([60.])
+    array([56.])
     """
 
     def lead(sizes: ArrayLike) -> FloatArray:

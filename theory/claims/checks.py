@@ -19,6 +19,7 @@ Steps = Iterable[Symbolic]
 Scores = Iterable[float]
 Evidence = dict[str, Any]
 
+PHASES = (hypothesis.Phase.generate, hypothesis.Phase.target, hypothesis.Phase.shrink)
 STEERED = 6  # with more targets than this, each would get too few examples
 
 
@@ -60,7 +61,7 @@ class Property:
             derandomize=False,
             print_blob=False,
             report_multiple_bugs=False,
-            phases=[hypothesis.Phase.generate, hypothesis.Phase.target, hypothesis.Phase.shrink],
+            phases=PHASES,
             suppress_health_check=[hypothesis.HealthCheck.too_slow],
         )
         @hypothesis.given(**self.arguments)
@@ -131,7 +132,7 @@ def close(actual: ArrayLike, expected: ArrayLike, tolerance: ArrayLike = 1e-10) 
     return near(actual, expected, np.abs(expected) * tolerance)
 
 
-def between(lower: ArrayLike, value: ArrayLike, upper: ArrayLike, slack: ArrayLike) -> float:
+def between(lower: ArrayLike, value: ArrayLike, upper: ArrayLike, slack: float) -> float:
     """0 midway between the bounds, and 1 at ``slack`` outside either."""
     return near(value, np.add(lower, upper) / 2, np.subtract(upper, lower) / 2 + slack)
 

@@ -23,7 +23,7 @@ circumcentre = Claim(
 
 @circumcentre.derivation("general")
 def one_half_makes_the_distances_equal() -> Steps:
-    """In any dimension, M beta = (|v_1|^2, |v_2|^2)/2 puts the centre equally far from all three."""
+    """In any dimension, M beta = (|v_1|^2, |v_2|^2)/2 makes the three distances equal."""
     p, q, r = sp.symbols("p q r")
     gram = sp.Matrix([[p, q], [q, r]])
     centre = gram.solve(sp.Matrix([p, r]) / 2)

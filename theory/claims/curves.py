@@ -130,7 +130,7 @@ def the_solver_finds_the_root(task: Task, size: float, others: int, ridge: float
     gives, within the printed bounds, for a size alone or among many others.
     """
     eigenvalues = task.eigenvalues
-    rows = round(size) if ridge else round(size) % np.count_nonzero(eigenvalues)
+    rows = round(size) if ridge else round(size) % int(np.count_nonzero(eigenvalues))
     curve = learning_curve(*task, [rows, *np.geomspace(1, 1 + size, others)], ridge)
     t, gamma, printed = curve.t[0], curve.gamma[0], printed_curve(*task, rows, ridge)
     yield close([t, gamma, curve.error[0]], printed[:3], 1e-11 * printed.conditioning)

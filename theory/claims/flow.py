@@ -99,7 +99,7 @@ def the_imbalance_decays_exponentially() -> Steps:
     """The imbalance B obeys dB/dt = -2 eta B, whose solution is B(0) exp(-2 eta t)."""
     half = upper.T * velocity(upper) - velocity(lower) * lower.T
     yield half + half.T + 2 * eta * (upper.T * upper - lower * lower.T)
-    t, start, B = *sp.symbols("t start"), sp.Function("B")
+    (t, start), B = sp.symbols("t start"), sp.Function("B")
     yield sp.dsolve(B(t).diff(t) + 2 * eta * B(t), ics={B(0): start}).rhs - start * sp.exp(
         -2 * eta * t
     )

@@ -172,7 +172,7 @@ def the_encoder_has_that_exponent(
 
     def log_spectrum(layer: int) -> FloatArray:
         root = reduce(lambda A, W: W @ A, net.weights[:layer], net.axes[0] * np.sqrt(net.inputs))
-        return 2 * np.log(np.linalg.svd(root, compute_uv=False))
+        return np.asarray(2 * np.log(np.linalg.svd(root, compute_uv=False)))
 
     exponent = encoder_exponent(beta, encoder, projector)
     yield near(log_spectrum(depth), 0, 1e-10)

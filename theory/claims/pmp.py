@@ -95,7 +95,7 @@ def the_features_follow_the_law(
     """Features times pmp_matrix keep their singular vectors, their rank and their first singular
     values, and the others fall with the slope beta.
     """
-    d, rank = len(eigenvalues), np.count_nonzero(eigenvalues)
+    d, rank = len(eigenvalues), int(np.count_nonzero(eigenvalues))
     left, right = frame(rng, d + 2, d), frame(rng, d, d)
     features = left * np.sqrt(scale * eigenvalues) @ right.T
     mapped = features @ pmp_matrix(scale * eigenvalues, right, beta, base_rank)

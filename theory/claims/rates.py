@@ -51,8 +51,10 @@ def a_change_of_variable_gives_the_exponent() -> Steps:
     rank, x = knee * v, knee**beta
     unlearnt = 1 / (1 + sp.powsimp(sp.expand_power_base(x * rank**-beta)))
     yield unlearnt.diff(knee)
-    shape = v ** (2 * beta - alpha) / (1 + v**beta) ** 2  # as v^(2 beta - alpha), then v^-alpha
+    shape = v ** (2 * beta - alpha) / (1 + v**beta) ** 2
     yield rank**-alpha * unlearnt**2 * knee - knee ** (1 - alpha) * shape
+    yield sp.limit(sp.powsimp(shape / v ** (2 * beta - alpha)), v, 0) - 1
+    yield sp.limit(sp.powsimp(shape * v**alpha), v, sp.oo) - 1
 
 
 @prop_4_2.for_all(alpha=alphas, beta=betas, ridge=or_zero(ridges), noise=noises, wobble=wobbles)
@@ -60,7 +62,9 @@ def endless_spectra_have_that_slope(
     alpha: float, beta: float, ridge: float, noise: float, wobble: float
 ) -> Scores:
     """curve_exponent is the slope of Eq 17-19 on endless, rippled power laws, in every regime."""
-    early, late = (far_curve(alpha, beta, ridge, noise, wobble, at) for at in (400, 1600))
+    # Where bias and noise nearly share an exponent, their constants can differ a millionfold. Only
+    # so long a span keeps the change from one to the other out of the slope.
+    early, late = (far_curve(alpha, beta, ridge, noise, wobble, at) for at in (1000, 4000))
     slope = (late[1] - early[1]) / (late[0] - early[0])
     yield near(-slope, curve_exponent(alpha, beta, ridge, noise).exponent, 0.01)
 
@@ -130,8 +134,8 @@ def the_log_ratio_has_that_slope(
     d=st.integers(8, 32), alpha=st.floats(2, 4), beta=st.floats(0, 1), ridge=magnitudes(0.1, 1)
 )
 def the_curves_cross_where_foretold(d: int, alpha: float, beta: float, ridge: float) -> Scores:
-    """A steeper spectrum starts ahead and ends behind, and at each of crossing_sizes the printed
-    equations give both kernels the same error.
+    """On a family in which the steeper spectrum starts ahead and ends behind, crossing_sizes finds
+    a crossing, and there the printed equations give both kernels the same error.
     """
     flat, steep, power = power_law(d, beta), power_law(d, beta + 1), power_law(d, alpha)
     sizes = crossing_sizes(flat, steep, power, ridge)
