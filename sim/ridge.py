@@ -14,6 +14,7 @@ from scipy.linalg.blas import ddot, dgemm, dsyrk
 from scipy.linalg.lapack import dpotrf, dpotrs, dtrtrs
 
 from eigendecay.arrays import FloatArray, IntArray, finite, matrix, nonnegative
+from eigendecay.theory.checks import whole
 from eigendecay.theory.curves import checked_task
 
 MAX_CONDITION = 1e10
@@ -199,8 +200,7 @@ def _rows(x_name: str, X: ArrayLike, y_name: str, Y: ArrayLike) -> tuple[FloatAr
 def checked_sizes(sizes: ArrayLike, ridge: float, repeats: int) -> IntArray:
     """``sizes`` as integers, once they and the other settings are known to be usable."""
     nonnegative("ridge", ridge)
-    if repeats < 1:
-        raise ValueError(f"repeats must be at least 1, got {repeats}")
+    whole("repeats", repeats, 1)
     counts = np.atleast_1d(nonnegative("sizes", sizes))
     if counts.ndim != 1 or not counts.size or (counts % 1).any():
         raise ValueError("sizes must be a flat list of whole numbers")

@@ -1,18 +1,16 @@
 """PostMan-Pat's map (He & Ozay, Algorithm 1 and Proposition 5.1), on a known spectrum."""
 
-from numbers import Integral
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from eigendecay.arrays import FloatArray, nonnegative
+from eigendecay.theory.checks import whole
 from eigendecay.theory.spectrum import descending
 
 
 def check_settings(beta: float, base_rank: int) -> None:
     nonnegative("beta", beta)
-    if not isinstance(base_rank, Integral) or base_rank < 1:
-        raise ValueError(f"base_rank must be a whole number of at least 1, got {base_rank}")
+    whole("base_rank", base_rank, 1)
 
 
 def pmp_spectrum(eigenvalues: ArrayLike, beta: float, base_rank: int = 10) -> FloatArray:
