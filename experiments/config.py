@@ -186,7 +186,7 @@ class Config(_Settings):
 
     @property
     def peak_lr(self) -> float:
-        return self.lr or {"adamw": 0.003, "sgd": 0.1}[self.optimizer]
+        return self.lr or {"adamw": 0.002, "sgd": 0.1}[self.optimizer]
 
     def lr_factor(self, weight: str) -> float:
         """A predictor that lags lets directions die. SGD keeps the published recipes' one rate."""

@@ -67,7 +67,8 @@ def _framing(recipe: dict[str, Any], size: int | None) -> Framing:
     keep, squash = min(native / side, 1), not resize.get("shortest_edge")
     if recipe.get("crop_pct"):  # ConvNeXt's rule, which ResNets share.
         keep, squash = (recipe["crop_pct"], False) if side < 384 else (1, True)
-    return Framing(size or native, keep, Image.Resampling(recipe["resample"]).name.lower(), squash)
+    interpolation = Image.Resampling(recipe["resample"]).name.lower()
+    return Framing(size or native, keep, interpolation, squash, floor=True)
 
 
 def from_transformers(name: str, size: int | None = None) -> Encoder:

@@ -26,19 +26,22 @@ _AHEAD = 2
 class Framing:
     """Resize the shorter side to ``size / keep``, then cut out the central ``size`` x ``size``.
 
-    With ``squash`` both sides are resized to that, whatever it does to the shape.
+    With ``squash`` both sides are resized to that, whatever it does to the shape. A cut that falls
+    between pixels is rounded, as by torchvision, or with ``floor`` moved back, as by transformers.
     """
 
     size: int
     keep: float = 1.0
     interpolation: str = "bilinear"
     squash: bool = False
+    floor: bool = False
 
     def layout(self, height: int, width: int) -> tuple[int, int, int, int]:
         """The resized height and width, and the top and left of the cut."""
         side, short = int(self.size / self.keep + 1e-6), min(height, width)
         height, width = (side if self.squash else side * n // short for n in (height, width))
-        return height, width, round((height - self.size) / 2), round((width - self.size) / 2)
+        whole = int if self.floor else round
+        return height, width, whole((height - self.size) / 2), whole((width - self.size) / 2)
 
     def of_picture(self, picture: Image.Image) -> Array:
         height, width, top, left = self.layout(picture.height, picture.width)
@@ -149,7 +152,7 @@ class Images:
         starts = range(0, len(self), batch_size)
         if self.folder:
             rows = (range(len(self))[start : start + batch_size] for start in starts)
-            side = round(2 * framing.size / framing.keep)
+            side = round(3 * framing.size / framing.keep)
             for batch in read_ahead(lambda row: framing.of_picture(self.picture(row, side)), rows):
                 yield send(batch, device)
         else:

@@ -70,7 +70,7 @@ def narrow(monkeypatch):
 @pytest.fixture
 def photo(tmp_path):
     torch.manual_seed(0)
-    write_folder(tmp_path / "photo", [stripes(3, 70)[0][2, :50]], ["a.png"])
+    write_folder(tmp_path / "photo", [stripes(3, 74)[0][2, :50]], ["a.png"])
     return load_images(tmp_path / "photo"), Image.open(tmp_path / "photo" / "a.png")
 
 
