@@ -11,9 +11,9 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from timing import race, report
 
 from eigendecay.files.embeddings import read_embeddings
+from timing import race, report
 
 
 def csv_peer(path, **options):

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 FORMATS = ".npy, .npz, .safetensors, .pt, Parquet, CSV or TSV"
+MODEL = "model.npz"
 
 EmbeddingsFile = Annotated[Path, typer.Argument(help=f"Embeddings: {FORMATS}.")]
 Labels = Annotated[
@@ -28,6 +29,11 @@ Features = Annotated[
 Pool = Annotated[
     Path | None, typer.Option(metavar="FILE", help="More unlabelled rows from the same encoder.")
 ]
+
+
+def file_at(path: Path, name: str) -> Path:
+    """``path`` itself, or the file ``name`` in it if it is a folder or has no suffix."""
+    return path / name if path.is_dir() or not (path.suffix or path.exists()) else path
 
 
 def keep_inputs(outputs: Iterable[Path], inputs: Iterable[Path | None]) -> None:

@@ -34,6 +34,13 @@ class Embeddings:
     ids: dict[str, Array]
     columns: tuple[str, ...] | None
 
+    def __str__(self) -> str:
+        text = f"{self.path}: {len(self.X):,} rows of {self.X.shape[1]:,} features"
+        if self.columns:
+            text += f" ({self.columns[0]!r} to {self.columns[-1]!r})"
+        text += f", {np.count_nonzero(self.labelled):,} labelled"
+        return text + (f"; ids {some(self.ids)}" if self.ids else "")
+
     def labelled_rows(self) -> tuple[Array, Array]:
         """The rows that have a label, and their labels. There must be some."""
         if self.y is None or not self.labelled.any():
@@ -109,6 +116,22 @@ def read_embeddings(
             classes = as_classes(match_labels(sheet, ids, len(X), roles))
     y, labelled = classes or (None, np.zeros(len(X), bool))
     return Embeddings(path, X, y, labelled, ids, columns)
+
+
+def read_pool(data: Embeddings, path: Path | None, features: str | None = None) -> Array | None:
+    """The pool for a classifier of ``data``'s labelled rows, or None if there are no others.
+
+    It is every row of ``data`` if any is unlabelled, and every row of the file at ``path``, whose
+    labels are ignored. The rows are copied only to join the two.
+    """
+    own = None if data.labelled.all() else data.X
+    if path is None:
+        return own
+    with naming(path):
+        X, columns, ids = read_parts(path, Roles(None, tuple(data.ids), features), data.columns)
+    more = Embeddings(path, X, None, np.zeros(len(X), bool), ids, columns)
+    X = more.aligned(data.X.shape[1], data.columns, str(data.path)).X
+    return X if own is None else np.concatenate([own, X])
 
 
 def check_file(path: Path) -> None:

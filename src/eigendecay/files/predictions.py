@@ -3,11 +3,13 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import TextIO
 
 import numpy as np
 
 from eigendecay.arrays import Array
+from eigendecay.files.atomic import atomic
 from eigendecay.files.roles import INDEX
 
 # What a spreadsheet would evaluate. A plain negative number is left as it is.
@@ -52,3 +54,10 @@ def prediction_rows(
 
 def write_rows(file: TextIO, rows: Iterable[list[str]], delimiter: str = ",") -> None:
     csv.writer(file, delimiter=delimiter, lineterminator="\n").writerows(rows)
+
+
+def save_rows(path: Path, rows: Iterable[list[str]], ascii_only: bool) -> None:
+    """Write CSV or TSV. Excel needs a byte-order mark to show any other characters than ASCII."""
+    encoding = "utf-8" if ascii_only else "utf-8-sig"
+    with atomic(path) as scratch, scratch.open("w", encoding=encoding, newline="") as file:
+        write_rows(file, rows, "\t" if path.suffix.lower() == ".tsv" else ",")
