@@ -41,4 +41,6 @@ def draw_scores(axes: Axes, selection: Selection) -> None:
     axes.plot(*place, "*", color=COLOURS[1], markeredgecolor="white", markersize=14)
     axes.set_xticks(range(len(ridges)), [f"{ridge:.2g}" for ridge in ridges], rotation=45)
     axes.set_yticks(range(len(betas)), ["none" if b is None else f"{b:g}" for b in betas])
-    axes.set(title=title, xlabel="ridge (star: chosen)", ylabel=r"exponent $\beta$")
+    axes.set(
+        title=title, xlabel="ridge (star: chosen, given the prior)", ylabel=r"exponent $\beta$"
+    )

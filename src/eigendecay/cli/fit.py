@@ -50,7 +50,7 @@ def fit(
     data = read_embeddings(file, labels, label_column, id_columns, features)
     X, y = data.labelled_rows()
     note(f"read {data}")
-    rows = read_pool(data, pool, features)
+    rows = read_pool(data, pool, label_column, features)
     model = PMPClassifier(exponent, penalty, loss, propagate).fit(X, y, X_unlabeled=rows)
     if data.columns:
         model.feature_names_in_ = np.array(data.columns, object)

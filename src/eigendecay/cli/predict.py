@@ -47,7 +47,8 @@ def predict(
 
     classifier = PMPClassifier.load(model)
     # The reader matches the columns by name, so the classifier is handed plain arrays.
-    columns = tuple(vars(classifier).pop("feature_names_in_", ())) or None
+    if columns := tuple(getattr(classifier, "feature_names_in_", ())) or None:
+        del classifier.feature_names_in_
     data = read_embeddings(file, None, label_column, id_columns, features, known_columns=columns)
     data = data.aligned(classifier.n_features_in_, columns, "the model")
     blocks = (classifier.predict_proba(data.X[rows]) for rows in row_blocks(data.X, 2**21))

@@ -118,7 +118,12 @@ def read_embeddings(
     return Embeddings(path, X, y, labelled, ids, columns)
 
 
-def read_pool(data: Embeddings, path: Path | None, features: str | None = None) -> Array | None:
+def read_pool(
+    data: Embeddings,
+    path: Path | None,
+    label_column: str | None = None,
+    features: str | None = None,
+) -> Array | None:
     """The pool for a classifier of ``data``'s labelled rows, or None if there are no others.
 
     It is every row of ``data`` if any is unlabelled, and every row of the file at ``path``, whose
@@ -127,8 +132,9 @@ def read_pool(data: Embeddings, path: Path | None, features: str | None = None) 
     own = None if data.labelled.all() else data.X
     if path is None:
         return own
+    roles = Roles(label_column, tuple(data.ids), features)
     with naming(path):
-        X, columns, ids = read_parts(path, Roles(None, tuple(data.ids), features), data.columns)
+        X, columns, ids = read_parts(path, roles, data.columns)
     more = Embeddings(path, X, None, np.zeros(len(X), bool), ids, columns)
     X = more.aligned(data.X.shape[1], data.columns, str(data.path)).X
     return X if own is None else np.concatenate([own, X])

@@ -29,7 +29,7 @@ def read_npy(path: Path) -> dict[str, Array]:
 
 def read_npz(path: Path) -> dict[str, Array]:
     arrays = {}
-    with parsing("an .npz file"), np.lib.npyio.NpzFile(path) as archive:
+    with path.open("rb") as file, parsing("an .npz file"), np.lib.npyio.NpzFile(file) as archive:
         try:
             for name in archive:
                 arrays[name] = np.asarray(archive[name])
