@@ -76,15 +76,20 @@ def class_mean(pool, rows, y, test):
     return classes[np.argmax(test @ means.T, axis=1)]
 
 
-def label_spreading(pool, rows, y, test):
+def label_spreading(pool, rows, y, test, neighbours=15, alpha=0.8):
     classes, codes = np.unique(y, return_inverse=True)
     partial = np.full(len(pool), -1)
     partial[rows] = codes
-    model = LabelSpreading(kernel="knn", n_neighbors=15, alpha=0.8, max_iter=50)
+    model = LabelSpreading(kernel="knn", n_neighbors=neighbours, alpha=alpha, max_iter=30)
     return classes[model.fit(normalize(pool), partial).predict(normalize(test))]
 
 
+def far_label_spreading(pool, rows, y, test):
+    return label_spreading(pool, rows, y, test, neighbours=7, alpha=0.95)
+
+
 PROBES = (ridge, logistic, class_mean)
+SPREADERS = (label_spreading, far_label_spreading)
 
 
 def baseline(method, task, k, draws):

@@ -7,6 +7,8 @@ from eigendecay.arrays import Array, IntArray
 # The prior on the spread of calibrated logits: its median, and the deviation of its logarithm.
 TYPICAL_SPREAD = 1.5
 SPREAD_DOUBT = 0.6
+# The spread where nothing can be held out, so that each class was learnt from one row.
+ONE_ROW_SPREAD = 1.1
 
 
 def softmax(scores: Array, axis: int = 0) -> Array:

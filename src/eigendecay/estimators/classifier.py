@@ -267,7 +267,7 @@ def _blend(search: Search) -> tuple[Head, tuple[Candidate, ...], tuple[float, ..
     head = heads[0] * (1 - share) + heads[1] * share
     ranked = sorted(zip((round(1 - share, 2), share), losses, strict=True), reverse=True)
     return (
-        head.calibrated(problem.truth, problem.eigenvalues),
+        head.calibrated(problem.truth, np.sqrt(problem.eigenvalues)),
         tuple(search.best[loss].candidate for weight, loss in ranked if weight),
         tuple(weight for weight, _ in ranked if weight),
     )

@@ -22,12 +22,12 @@ from eigendecay.estimators.solvers import SOLVERS, Design
 
 MOST_NODES = 100_000
 RANK = 256
-NEIGHBOURS = 20
+NEIGHBOURS = 15
 RESTART = 0.08
 STEPS = 10
 OWN_SHARE = 0.3
 # How many labelled rows a class's centre in the pool counts for.
-CENTRE_ROWS = 2
+CENTRE_ROWS = 3
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,9 @@ class Graph:
         folds = np.array([fit_twice(used) for used in problem.train])
         whole = fit_twice(np.ones(len(rows), dtype=bool))
         head = Head(whole[:, :-1], whole[:, -1], problem.held_out(folds, tests))
-        return head.calibrated(problem.truth, (self.smooth**2).mean(axis=0))
+        some = slice(None, None, len(self.points) // 1000 + 1)
+        usual = OWN_SHARE * self.points[some] @ self.whitener + (1 - OWN_SHARE) * self.smooth[some]
+        return head.calibrated(problem.truth, usual.T / np.sqrt(len(usual)))
 
     def split(self, head: Head) -> tuple[Array, Votes]:
         """The head's weights on a standardised row itself, and the votes of its neighbours."""

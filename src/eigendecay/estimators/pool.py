@@ -14,7 +14,7 @@ from eigendecay.theory.pmp import pmp_gains
 
 T = TypeVar("T")
 
-TYPICAL_BETA = 1.5
+SEARCH_BETA = 1.0
 SEARCH_RANK = 128
 ROWS_A_CLASS = 100
 LEAST_SAMPLE = 6000
@@ -85,5 +85,5 @@ def standardised(spectrum: Spectrum, rows: Array) -> Array:
 def search_lens(spectrum: Spectrum, base_rank: int, rank: int) -> Array:
     """The map from standardised rows to the leading PMP coordinates, where neighbours are found."""
     rank = min(rank, spectrum.rank)
-    gains = pmp_gains(spectrum.eigenvalues, TYPICAL_BETA, base_rank)
+    gains = pmp_gains(spectrum.eigenvalues, SEARCH_BETA, base_rank)
     return np.asarray(spectrum.eigenvectors[:, :rank] * gains[:rank], dtype=np.float32)

@@ -1,6 +1,6 @@
 """Choosing the exponent, ridge and loss from a prior and from held-out labels.
 
-A candidate's cost is minus the log of its prior, plus its summed Brier score on held-out rows.
+A candidate's cost is minus the log of its prior, plus a misfit from its held-out Brier score.
 With one label a class the prior decides, and with many it hardly counts. The search starts at
 the prior's mode and walks along each setting for as long as the cost falls.
 """
@@ -13,9 +13,9 @@ from typing import TypeVar
 import numpy as np
 
 from eigendecay.arrays import Array, FloatArray, IntArray
-from eigendecay.estimators.calibration import TYPICAL_SPREAD, brier, sharpness
+from eigendecay.estimators.calibration import ONE_ROW_SPREAD, brier, sharpness
+from eigendecay.estimators.folds import FOLDS
 from eigendecay.estimators.neighbours import unit
-from eigendecay.estimators.pool import TYPICAL_BETA
 from eigendecay.estimators.selection import Candidate
 from eigendecay.estimators.solvers import SOLVERS, Design
 from eigendecay.theory.pmp import pmp_gains
@@ -25,10 +25,8 @@ T = TypeVar("T")
 BETAS = (0.0, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0)
 RIDGES = tuple(2.0**power for power in range(-17, 8, 2))
 PULLS = (None, 0.0, 1 / 3, 2 / 3)
+TYPICAL_BETA = 1.5
 TYPICAL_RIDGE = {"squared": 0.5, "logistic": 0.125}
-# The weight of one row's Brier score against the log prior. The folds share their training
-# rows, so they say less than as many independent rows would.
-EVIDENCE = 0.5
 
 
 @dataclass(frozen=True)
@@ -72,11 +70,16 @@ class Head:
     def __mul__(self, factor: float) -> "Head":
         return Head(self.weights * factor, self.intercept * factor, self.held_out * factor)
 
-    def calibrated(self, truth: IntArray, variances: Array) -> "Head":
-        """Scaled to fit the held-out rows or, without any, to the typical spread of logits."""
+    def calibrated(self, truth: IntArray, root: Array) -> "Head":
+        """Scaled to fit the held-out rows or, without any, to the usual spread of logits.
+
+        ``root`` is the features' deviations if they are uncorrelated, or else a matrix whose
+        columns' outer products add up to their covariance.
+        """
         if len(truth):
             return self * sharpness(self.held_out, truth)
-        return self * (TYPICAL_SPREAD / (float(self.weights.var(axis=0) @ variances) ** 0.5 or 1))
+        parts = self.weights * root if root.ndim == 1 else self.weights @ root
+        return self * (ONE_ROW_SPREAD / (float(parts.var(axis=0).sum()) ** 0.5 or 1))
 
 
 @dataclass(frozen=True)
@@ -121,8 +124,10 @@ class Search:
         start = trial.solutions.mean(axis=0, keepdims=True) if len(trial.solutions) else None
         solution = SOLVERS[loss](trial.design, everything, trial.candidate.ridge, start)[0]
         weights, intercept = trial.design.affine(solution)
-        head = Head(weights * trial.gains, intercept, trial.scores)
-        return head.calibrated(self._truth, self.problem.eigenvalues)
+        # A fit to all rows has wider scores than its folds, and is only a little more accurate.
+        widening = (1 - 1 / FOLDS) ** -0.25
+        head = Head(weights * trial.gains, intercept, trial.scores * widening)
+        return head.calibrated(self._truth, np.sqrt(self.problem.eigenvalues))
 
     def _visit(self, beta: float | None, pull: float | None) -> float:
         """The least cost over losses and ridges, which share one decomposition."""
@@ -172,7 +177,7 @@ class Search:
             score = brier(scores * sharpness(scores, truth), truth)
             accuracy = float(np.mean(scores.argmax(axis=0) == truth))
             setting = Candidate(loss, setting.beta, setting.ridge, setting.pull, accuracy, score)
-            cost += EVIDENCE * len(truth) * score
+            cost += _misfit(score, len(truth))
         trial = _Trial(cost, setting, design, gains, solutions, scores)
         self.candidates.append(setting)
         if loss not in self.best or cost < self.best[loss].cost:
@@ -191,9 +196,14 @@ def share_of(first: Array, second: Array, truth: IntArray, typical: float) -> fl
         if not len(truth):
             return prior
         scores = (1 - share) * first + share * second
-        return prior + EVIDENCE * len(truth) * brier(scores * sharpness(scores, truth), truth)
+        return prior + _misfit(brier(scores * sharpness(scores, truth), truth), len(truth))
 
     return min((0.0, 0.2, 0.4, 0.5, 0.6, 0.8, 1.0), key=cost)
+
+
+def _misfit(score: float, rows: int) -> float:
+    """Minus the log likelihood of errors of unknown size, counting one more row as a miss."""
+    return rows / 2 * float(np.log(score + 2 / rows))
 
 
 def _beta_cost(beta: float | None) -> float:
