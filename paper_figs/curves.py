@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogFormatter
 
 from eigendecay.estimators.comparison import Curves
-from eigendecay.paper_figs.style import panels, plain, styled
+from eigendecay.paper_figs.style import labels_axis, panels, plain, styled
 
 
 @styled
@@ -30,8 +29,7 @@ def curves_figure(curves: Sequence[Curves], title: str = "Learning curves") -> F
             axes[1].plot(curve.sizes, 100 * curve.observed_accuracy, "o", color=colour)
             axes[1].set(ylabel="test accuracy (%)")
     for ax in axes:
-        ax.set(xscale="log", xlabel="labelled rows")
-        ax.xaxis.set_major_formatter(LogFormatter())
+        labels_axis(ax)
     error.set(ylabel="squared test error")
     if (low := min(curve.observed_error.min() for curve in curves)) < error.get_ylim()[1] / 10:
         error.set(yscale="log" if low else "linear")

@@ -8,6 +8,7 @@ from typing import Any, ParamSpec
 import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from eigendecay.files.atomic import atomic
 
@@ -48,6 +49,15 @@ def panels(
     figure = Figure(figsize=(size[0] * columns, size[1] * rows + 0.3), layout="constrained")
     figure.suptitle(title)
     return figure, list(figure.subplots(rows, columns, squeeze=False).flat)
+
+
+def labels_axis(ax: Axes) -> None:
+    """Make the x axis a log scale of label counts, in plain numbers. Call it after plotting."""
+    ax.set(xscale="log", xlabel="labelled rows in all")
+    low, high = ax.get_xlim()
+    ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 60 * low else (1,)))
+    ax.xaxis.set_major_formatter("{x:,.0f}")
+    ax.xaxis.set_minor_formatter(NullFormatter())
 
 
 def plain(text: object) -> str:

@@ -25,8 +25,9 @@ def test_demo(cli, tmp_path):
     outcome = cli("demo")
     assert outcome.status == 0
     assert "PMP, beta 2" in outcome.out
-    assert is_png(tmp_path / "out/curves.png")
-    assert is_png(tmp_path / "out/spectrum.png")
+    assert "fit: 50 labels give" in outcome.out
+    for name in ("curves", "spectrum", "forecast"):
+        assert is_png(tmp_path / f"out/{name}.png")
 
 
 def test_spectrum_of_one_file_and_of_several(cli, data, tmp_path):

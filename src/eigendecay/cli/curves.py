@@ -61,7 +61,11 @@ def curves(
         print_json(raw | {"pmp": others})
     else:
         print_curves(found)
-    draw_curves(found, file.stem, out)
+
+    from eigendecay.paper_figs.curves import curves_figure
+    from eigendecay.paper_figs.style import save
+
+    note(f"wrote {save(curves_figure(found, file.name), out / 'curves.png')}")
 
 
 def print_curves(found: Sequence["Curves"]) -> None:
@@ -95,10 +99,3 @@ def print_curves(found: Sequence["Curves"]) -> None:
             for c in found
         ],
     )
-
-
-def draw_curves(found: Sequence["Curves"], title: str, folder: Path) -> None:
-    from eigendecay.paper_figs.curves import curves_figure
-    from eigendecay.paper_figs.style import save
-
-    note(f"wrote {save(curves_figure(found, title), folder / 'curves.png')}")

@@ -2,20 +2,20 @@
 
 from pathlib import Path
 
-from eigendecay.cli.curves import draw_curves, print_curves
+from eigendecay.cli.curves import print_curves
 from eigendecay.cli.output import FigureFolder, note
 
 DEMO_FILE = Path(__file__).parents[1] / "data" / "cifar10-dinov2.npz"
 TITLE = "DINOv2-small on CIFAR-10"
+POOL_ROWS = 3000
 
 
 def demo(out: FigureFolder = Path("out")) -> None:
-    """Run the main job on real embeddings that come with the package."""
-    from eigendecay.estimators.comparison import compare_curves
-    from eigendecay.estimators.spectrum import Spectrum
+    """Run the main jobs on real embeddings that come with the package."""
+    import numpy as np
+
+    from eigendecay import PMPClassifier, Pool, Spectrum, compare_curves, forecast
     from eigendecay.files.embeddings import read_embeddings
-    from eigendecay.paper_figs.spectra import spectra_figure
-    from eigendecay.paper_figs.style import save
 
     X, y = read_embeddings(DEMO_FILE).labelled_rows()
     spectrum = Spectrum.from_features(X)
@@ -23,5 +23,28 @@ def demo(out: FigureFolder = Path("out")) -> None:
     curves = compare_curves(X, y, [10, 20, 50, 100, 200, 500, 1000, 2000])
     print_curves(curves)
 
-    draw_curves(curves, TITLE, out)
-    note(f"wrote {save(spectra_figure({TITLE: spectrum}), out / 'spectrum.png')}")
+    pool, test = Pool(X[:POOL_ROWS]), (X[POOL_ROWS:], y[POOL_ROWS:])
+    few, many = (
+        np.concatenate([np.flatnonzero(y == label)[:k] for label in range(10)]) for k in (5, 50)
+    )
+    now, later = (PMPClassifier().fit(X[r], y[r], pool).score(*test) for r in (few, many))
+    outlook = forecast(X[few], y[few], [len(many)], pool)
+    print(
+        f"\nfit: {len(few)} labels give {now:.1%} on {len(X) - POOL_ROWS:,} other images\n"
+        f"forecast: from those, {len(many)} labels should give {outlook.accuracy[0]:.0%} "
+        f"({outlook.low[0]:.0%} to {outlook.high[0]:.0%}); they give {later:.1%}",
+        flush=True,
+    )
+
+    from eigendecay.paper_figs.curves import curves_figure
+    from eigendecay.paper_figs.outlook import forecast_figure
+    from eigendecay.paper_figs.spectra import spectra_figure
+    from eigendecay.paper_figs.style import save
+
+    figures = {
+        "curves": curves_figure(curves, TITLE),
+        "spectrum": spectra_figure({TITLE: spectrum}),
+        "forecast": forecast_figure(outlook, title=TITLE),
+    }
+    for name, figure in figures.items():
+        note(f"wrote {save(figure, out / f'{name}.png')}")

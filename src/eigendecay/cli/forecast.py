@@ -1,0 +1,79 @@
+"""``eigendecay forecast``."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from eigendecay.cli.inputs import EmbeddingsFile, Features, IdColumns, LabelColumn, Labels, Pool
+from eigendecay.cli.output import (
+    FigureFolder,
+    JsonFlag,
+    Sizes,
+    note,
+    numbers,
+    print_json,
+    print_table,
+)
+
+if TYPE_CHECKING:
+    from eigendecay.estimators.forecasting import LabelsNeeded
+
+
+def forecast(
+    file: EmbeddingsFile,
+    labels: Labels = None,
+    pool: Pool = None,
+    target: Annotated[float | None, typer.Option(help="An accuracy to reach, such as 0.9.")] = None,
+    sizes: Sizes = None,
+    label_column: LabelColumn = None,
+    id_columns: IdColumns = None,
+    features: Features = None,
+    out: FigureFolder = Path("out"),
+    as_json: JsonFlag = False,
+) -> None:
+    """Forecast the accuracy that more labels would buy."""
+    from eigendecay.estimators import forecasting
+    from eigendecay.files.embeddings import read_embeddings, read_pool
+
+    counts = numbers("--sizes", sizes) or None
+    if target is not None:
+        forecasting.check_target(target)
+    data = read_embeddings(file, labels, label_column, id_columns, features)
+    X, y = data.labelled_rows()
+    note(f"read {data}")
+    found = forecasting.forecast(X, y, counts, read_pool(data, pool, label_column, features))
+    needed = None if target is None else found.labels_needed(target)
+
+    columns = {name: getattr(found, name) for name in ("sizes", "accuracy", "low", "high")}
+    if as_json:
+        reach = {"target": target, "labels_needed": needed and asdict(needed)}
+        print_json({"labelled": len(y)} | columns | reach)
+    else:
+        rows = zip(*columns.values(), strict=True)
+        print_table(
+            ["labels", "accuracy", "80% interval"],
+            [(size, f"{mean:.1%}", f"{low:.1%} to {high:.1%}") for size, mean, low, high in rows],
+        )
+        if target is not None and needed is not None:
+            print(f"\n{advice(needed, target, len(y))}")
+
+    from eigendecay.paper_figs.outlook import forecast_figure
+    from eigendecay.paper_figs.style import save
+
+    note(f"wrote {save(forecast_figure(found, target, file.name), out / 'forecast.png')}")
+
+
+def advice(needed: "LabelsNeeded", target: float, have: int) -> str:
+    """A sentence on the labels that ``target`` takes."""
+    goal = f"{100 * target:g}%"
+    if needed.expected is None:
+        hope = f" At best it takes {needed.fewest:,} labels in all." if needed.fewest else ""
+        return f"{goal} looks out of reach with these features.{hope}"
+    upper = f"{needed.most:,}" if needed.most else "out of reach"
+    more = f"{needed.expected - have:,} more than" if needed.expected > have else "no more than"
+    return (
+        f"{goal} takes about {needed.expected:,} labels in all, {more} you have "
+        f"(80% interval: {needed.fewest:,} to {upper})."
+    )

@@ -1,0 +1,107 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from eigendecay import PMPClassifier, Pool, forecast
+from eigendecay.cli.demo import DEMO_FILE
+from eigendecay.theory.separation import accuracy_at, separation_at
+
+
+@pytest.fixture(scope="module")
+def real():
+    with np.load(DEMO_FILE) as file:
+        return file["X"], file["y"], Pool(file["X"][:2500])
+
+
+def draw(y, k, seed=0):
+    order = np.random.default_rng(seed).permutation(len(y))
+    return np.concatenate([order[y[order] == label][:k] for label in np.unique(y)])
+
+
+def blobs(rows, features, distance, classes=4):
+    rng = np.random.default_rng(0)
+    y = np.arange(rows) % classes
+    return distance * np.eye(classes, features)[y] + rng.normal(size=(rows, features)), y
+
+
+def test_separation_matches_simulated_scores():
+    scores = np.random.default_rng(0).normal(size=(100_000, 30))
+    scores[:, 0] += 2.2
+    simulated = np.mean(scores.argmax(axis=1) == 0)
+    assert accuracy_at(2.2, 30) == pytest.approx(simulated, abs=0.005)
+    assert separation_at(simulated, 30) == pytest.approx(2.2, abs=0.02)
+
+
+def test_five_labels_a_class_foretell_fifty(real):
+    X, y, pool = real
+    many = draw(y[:2500], 50)
+    truth = PMPClassifier().fit(X[many], y[many], pool).score(X[2500:], y[2500:])
+    draws = [draw(y[:2500], 5, seed) for seed in range(8)]
+    found = [forecast(X[rows], y[rows], [50, 500], pool) for rows in draws]
+    now, later = np.mean([f.accuracy for f in found], axis=0)
+    assert abs(later - truth) < 0.05 < truth - now
+    assert sum(f.low[1] < truth < f.high[1] for f in found) >= 5
+    assert all(f.high[1] - f.low[1] < 0.2 for f in found)
+
+
+def test_labels_needed_inverts_the_curve(real):
+    X, y, pool = real
+    rows = draw(y[:2500], 5)
+    found = forecast(X[rows], y[rows], [300], pool)
+    needed = found.labels_needed(found.accuracy[0])
+    assert needed.fewest < needed.expected == pytest.approx(300, abs=3)
+    assert found.labels_needed(found.low[0]).most == pytest.approx(300, abs=3)
+    assert found.labels_needed(0.999).expected is None
+    with pytest.raises(ValueError, match="between 0 and 1"):
+        found.labels_needed(90)
+
+
+def test_labels_that_mean_nothing_promise_little(real):
+    X, _, pool = real
+    found = forecast(X[:200], np.arange(200) % 10, [2000], pool)
+    assert found.accuracy[0] < 0.2
+
+
+def test_few_features_level_off():
+    X, y = blobs(4000, 4, distance=1.5)
+    found = forecast(X[:200], y[:200], [200, 20_000], X)
+    assert found.low[1] < accuracy_at(1.5, 4) < found.high[1]
+    assert 0 < found.accuracy[1] - found.accuracy[0] < 0.03
+
+
+def test_scale_and_names_do_not_matter():
+    X, y = blobs(400, 30, distance=2)
+    plain = forecast(X[:24], y[:24], X_unlabeled=X)
+    named = forecast(1e3 * X[:24], np.array(list("abcd"))[y[:24]], X_unlabeled=1e3 * X)
+    assert plain.sizes.tolist() == [24, 48, 120, 240, 480]
+    assert_allclose(named.accuracy, plain.accuracy, atol=1e-3)
+
+
+@pytest.mark.parametrize("distance", [0, 2, 50])
+@pytest.mark.parametrize(
+    "rows", [[0, 1, 4, 5], [0, 1, 2, 4, 5, 8, 9], [0, 0, 1, 4, 5, 5], range(40)]
+)
+def test_tiny_lopsided_and_duplicated_sets_give_an_ordered_band(rows, distance):
+    X, y = blobs(40, 60, distance)
+    found = forecast(X[rows], y[rows])
+    assert (np.diff([0 * found.low, found.low, found.accuracy, found.high], axis=0) >= 0).all()
+    assert (found.high <= 1).all()
+    assert (np.diff(found.accuracy) >= 0).all()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"y": np.zeros(12)}, "only one class"),
+        ({"y": np.arange(12)}, "two different labelled rows"),
+        ({"y": np.arange(11) % 4}, "X has 12 rows"),
+        ({"sizes": [3]}, "at least 4"),
+        ({"sizes": [10**7]}, "at most 12,000"),
+        ({"X_unlabeled": np.eye(7)}, "7 features"),
+        ({"X": np.full((12, 5), np.nan)}, "NaN"),
+    ],
+)
+def test_bad_input_is_named(change, message):
+    X, y = blobs(12, 5, distance=2)
+    with pytest.raises(ValueError, match=message):
+        forecast(**{"X": X, "y": y} | change)
