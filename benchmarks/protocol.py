@@ -42,7 +42,7 @@ class Task:
         return cls(Path(path).stem, X[:cut], y[:cut], X[cut:end], y[cut:end])
 
     def draw(self, k, seed):
-        """Pool indices of k rows a class (all, of a class with fewer). A seed's draws are nested."""
+        """Pool indices of k rows a class (all, if it has fewer). A seed's draws are nested."""
         order = np.random.default_rng(seed).permutation(len(self.pool))
         labels = self.pool_labels[order]
         return np.concatenate([order[labels == label][:k] for label in np.unique(labels)])

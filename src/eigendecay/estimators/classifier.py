@@ -91,27 +91,27 @@ class PMPClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             labels,
             len(classes),
             training_folds(labels, fingerprints(rows)),
-            spectrum.eigenvalues[: spectrum.rank],
+            spectrum,
             base_rank,
         )
         search = Search(problem, *settings)
         head, chosen, shares = _blend(search)
         head = Head(head.weights @ axes.T, head.intercept, head.held_out)
-        truth, graph_share, self._votes = problem.truth, 0.0, None
+        truth, graph_share, votes = problem.truth, 0.0, None
         if self.propagate and isinstance(pool, Pool):
             graph = pool.kept(("graph", base_rank), lambda: Graph(pool, base_rank))
             other = graph.head(problem, rows, chosen, shares)
             if graph_share := share_of(head.held_out, other.held_out, truth, 0.8):
                 head, other = head * (1 - graph_share), other * graph_share
                 factor = sharpness(head.held_out + other.held_out, truth) if len(truth) else 1.0
-                own, self._votes = graph.split(other * factor)
+                own, votes = graph.split(other * factor)
                 head = (head + Head(own / factor, other.intercept, other.held_out)) * factor
 
         coef = head.weights * spectrum.scaling
         intercept = head.intercept - coef @ spectrum.mean
         if len(classes) == 2:
             coef, intercept = np.diff(coef, axis=0), np.diff(intercept)
-        self.classes_, self.coef_, self.intercept_ = classes, coef, intercept
+        self.classes_, self.coef_, self.intercept_, self._votes = classes, coef, intercept, votes
         self.eigenvalues_, self.base_rank_ = spectrum.eigenvalues, base_rank
         accuracy = float(np.mean(head.held_out.argmax(axis=0) == truth)) if len(truth) else None
         tried = tuple(search.candidates)
@@ -250,7 +250,7 @@ def _encode(y: Array) -> tuple[Array, IntArray]:
     except TypeError:
         raise ValueError("y mixes labels of different types, or has missing ones") from None
     # Repeated, since scikit-learn takes many classes in few rows for a sign of regression.
-    if (kind := type_of_target(np.repeat(classes, 3), "y")) not in ("binary", "multiclass"):
+    if (kind := type_of_target(classes.tolist() * 3, "y")) not in ("binary", "multiclass"):
         raise ValueError(f"Unknown label type: {kind}. y must hold strings or whole numbers")
     if len(classes) < 2:
         raise ValueError(f"y has only one class, {classes.tolist()[0]!r}; at least two are needed")

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigendecay.arrays import Array, finite, matrix, row_blocks
+from eigendecay.arrays import Array, FloatArray, finite, matrix, row_blocks
 from eigendecay.estimators.folds import fingerprints
 from eigendecay.estimators.neighbours import averaging, nearest, unit
 from eigendecay.estimators.spectrum import Spectrum
@@ -85,5 +85,17 @@ def standardised(spectrum: Spectrum, rows: Array) -> Array:
 def search_lens(spectrum: Spectrum, base_rank: int, rank: int) -> Array:
     """The map from standardised rows to the leading PMP coordinates, where neighbours are found."""
     rank = min(rank, spectrum.rank)
-    gains = pmp_gains(spectrum.eigenvalues, SEARCH_BETA, base_rank)
+    gains = safe_gains(spectrum, SEARCH_BETA, base_rank)
     return np.asarray(spectrum.eigenvectors[:, :rank] * gains[:rank], dtype=np.float32)
+
+
+def safe_gains(spectrum: Spectrum, beta: float | None, base_rank: int) -> FloatArray:
+    """PMP's gain on each mode that is not null. No exponent leaves the spectrum alone.
+
+    With under two rows a mode, the smallest eigenvalues lie far below what new rows will show,
+    so modes are then damped but never amplified.
+    """
+    if beta is None:
+        return np.ones(spectrum.rank)
+    gains = pmp_gains(spectrum.eigenvalues, beta, base_rank)[: spectrum.rank]
+    return np.minimum(gains, 1) if spectrum.moments.count < 2 * spectrum.rank else gains

@@ -16,9 +16,10 @@ from eigendecay.arrays import Array, FloatArray, IntArray
 from eigendecay.estimators.calibration import ONE_ROW_SPREAD, brier, sharpness
 from eigendecay.estimators.folds import FOLDS
 from eigendecay.estimators.neighbours import unit
+from eigendecay.estimators.pool import safe_gains
 from eigendecay.estimators.selection import Candidate
 from eigendecay.estimators.solvers import SOLVERS, Design
-from eigendecay.theory.pmp import pmp_gains
+from eigendecay.estimators.spectrum import Spectrum
 
 T = TypeVar("T")
 
@@ -38,8 +39,12 @@ class Problem:
     labels: IntArray
     classes: int
     train: Array
-    eigenvalues: FloatArray
+    spectrum: Spectrum
     base_rank: int
+
+    @property
+    def eigenvalues(self) -> FloatArray:
+        return self.spectrum.eigenvalues[: self.spectrum.rank]
 
     @property
     def truth(self) -> IntArray:
@@ -134,7 +139,7 @@ class Search:
         if (beta, pull) in self._costs:
             return self._costs[beta, pull]
         problem, values = self.problem, self.problem.eigenvalues
-        gains = np.ones_like(values) if beta is None else pmp_gains(values, beta, problem.base_rank)
+        gains = safe_gains(problem.spectrum, beta, problem.base_rank)
         gains = (gains / np.sqrt(gains**2 @ values)).astype(np.float32)
         rows = examples = problem.rows * gains
         if pull and problem.surroundings is not None:

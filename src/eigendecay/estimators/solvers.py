@@ -54,7 +54,8 @@ class Design:
 def squared(design: Design, train: Array, ridge: float, start: Array | None = None) -> Array:
     """Minimise ``sum |onehot(y) - W x - b|^2 + ridge |W|^2`` exactly. ``start`` is not needed.
 
-    The fit to all rows is a division. Woodbury's identity then takes each fold's rows out of it.
+    The fit to all rows is a division. Woodbury's identity then takes each fold's rows out of it,
+    by a system in those rows or in the coordinates, whichever are fewer.
     """
     inverse = 1 / (design.squares + ridge * design.penalised)
     whole = design.class_sums * inverse
@@ -63,8 +64,11 @@ def squared(design: Design, train: Array, ridge: float, start: Array | None = No
         out = design.matrix[~used]
         influence = out * inverse
         residuals = design.targets[:, ~used] - whole @ out.T
-        freedom = np.eye(len(out), dtype=out.dtype) - influence @ out.T
-        solution -= np.linalg.solve(freedom, residuals.T).T @ influence
+        identity = np.eye(min(out.shape), dtype=out.dtype)
+        if len(out) <= len(inverse):
+            solution -= np.linalg.solve(identity - influence @ out.T, residuals.T).T @ influence
+        else:
+            solution -= np.linalg.solve(identity - influence.T @ out, influence.T @ residuals.T).T
     return solutions
 
 
@@ -104,7 +108,9 @@ def logistic(
     for _ in range(MAX_STEPS):
         step = _descent(gradient, scaling, history)
         promised = -float(np.vdot(gradient, step))
-        while promised > tolerance * value:
+        # Under a large ridge even the whole solution gains little, but zeros classify nothing.
+        enough = value * (tolerance if history or start is not None else 1e-14)
+        while promised > enough:
             trial = evaluate(point + step)
             if trial[0] <= value - 1e-4 * promised:
                 break
