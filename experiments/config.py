@@ -186,11 +186,12 @@ class Config(_Settings):
 
     @property
     def peak_lr(self) -> float:
-        return self.lr or {"adamw": 0.002, "sgd": 0.1}[self.optimizer]
+        adamw = 0.0005 if self.method in ("simsiam", "byol") else 0.002
+        return self.lr or (adamw if self.optimizer == "adamw" else 0.1)
 
     def lr_factor(self, weight: str) -> float:
         """A predictor that lags lets directions die. SGD keeps the published recipes' one rate."""
-        default = 10.0 if self.optimizer == "adamw" else 1.0
+        default = 30.0 if self.optimizer == "adamw" else 1.0
         return (self.predictor_lr_factor or default) if weight.startswith("predictor.") else 1.0
 
     def lr_at(self, step: int, steps: int) -> float:

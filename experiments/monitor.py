@@ -56,11 +56,11 @@ def describe(features: Tensor) -> dict[str, Any]:
     }
 
 
-def collapse(record: dict[str, Any], needs_labels: bool) -> str | None:
-    """How a measured network has collapsed, if it has. Two classes rightly give one direction."""
+def collapse(record: dict[str, Any], images: int, needs_labels: bool) -> str | None:
+    """How a network has collapsed, if it has. Two classes or a few images rightly lie on a line."""
     if record["projector"]["spread"] < COLLAPSED_SPREAD:
         return "every image gets nearly the same projection"
-    if record["projector"]["nesum"] < COLLAPSED_NESUM and not needs_labels:
+    if record["projector"]["nesum"] < COLLAPSED_NESUM and images >= 30 and not needs_labels:
         return "one direction holds most of the projections' variance"
     return None
 

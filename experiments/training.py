@@ -240,7 +240,9 @@ class _Training:
             record = self.monitor.measure(learner.model, learner.device, learner.precision)
         except FloatingPointError:
             raise self.diverged("the features are", self.run.step) from None
-        if epoch and (how := collapse(record, learner.model.needs_labels)):
+        if epoch and (
+            how := collapse(record, len(self.monitor.scored), learner.model.needs_labels)
+        ):
             record["collapsed"] = True
             warnings.warn(f"collapse at epoch {epoch}: {how}", CollapseWarning, stacklevel=5)
         return record

@@ -1,0 +1,144 @@
+"""Check the CUDA path against the CPU, then record its speed and the paper's Barlow Twins run.
+
+Needs lightly (pip install lightly). Each stage's result is written as soon as it is known, and a
+stage that fails does not stop the rest. With --rehearse it runs anywhere, at a tiny scale whose
+figures mean nothing.
+"""
+
+import argparse
+import json
+import os
+import sys
+import tempfile
+import time
+import traceback
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from eigendecay.experiments.config import VIEWS, Config
+from eigendecay.experiments.data.sources import load_data, load_images
+from eigendecay.experiments.embedding import features
+from eigendecay.experiments.hardware import pick_device
+from eigendecay.experiments.objectives import methods
+from eigendecay.experiments.result import environment
+from eigendecay.experiments.training import pretrain
+from eigendecay.experiments.views import draw, render
+from pretrain_speed import isolated, ours, theirs
+
+
+class Interrupted(Exception):
+    pass
+
+
+def interrupt(epoch, encoder):
+    if epoch == 2:
+        raise Interrupted
+
+
+def gap(found, expected):
+    return float(np.linalg.norm(found - expected) / np.linalg.norm(expected))
+
+
+def flat_weights(run):
+    return torch.cat([weight.detach().flatten() for weight in run.model().parameters()])
+
+
+def agreement(args, paper):
+    """Relative gaps to the CPU in float32: of views, of 10 steps of each objective, of features."""
+    torch.backends.cudnn.allow_tf32 = False
+    data, gaps = load_data(args.data), {}
+    images = data.test.sample(64)
+    pixels = torch.from_numpy(images.items).permute(0, 3, 1, 2)
+    recipe = VIEWS["imagenet"]
+    draws = draw(recipe, np.random.default_rng(0), len(pixels), 32)
+    views = render(recipe, pixels.to(paper.device), draws.to(paper.device)).cpu()
+    gaps["views"] = gap(views, render(recipe, pixels, draws))
+
+    short = Config(
+        **{"widths": (16, 32, 64), "projector_width": 64, "queue": 100, "batch_size": 32},
+        **{"epochs": 2, "limit": 160, "probe_images": 100, "checkpoint_seconds": 0},
+        **{"optimizer": "sgd", "lr": 0.01, "precision": "float32", "device": paper.device},
+    )
+    configs = {method: replace(short, method=method) for method in methods()}
+    configs["adamw"] = replace(short, optimizer="adamw", lr=1e-4)
+    for name, config in configs.items():
+        with tempfile.TemporaryDirectory() as temporary:
+            folder = Path(temporary)
+            start = pretrain(data, replace(config, epochs=0), folder / "start", progress=False)
+            cpu = pretrain(data, replace(config, device="cpu"), folder / "cpu", progress=False)
+            with suppress(Interrupted):  # So that resuming is checked too.
+                pretrain(data, config, folder / "gpu", callback=interrupt, progress=False)
+            gpu = pretrain(data, config, folder / "gpu", progress=False)
+            gaps[f"{name} losses"] = gap(*(run.tensors()["losses"] for run in (gpu, cpu)))
+            weights = [flat_weights(run) for run in (start, gpu, cpu)]
+            gaps[f"{name} updates"] = gap(weights[1] - weights[0], weights[2] - weights[0])
+            encoder = cpu.encoder()
+    gaps["features"] = gap(*(features(images, encoder, device=d) for d in (paper.device, "cpu")))
+    # Rounding flips a few ReLUs and pooling choices, which moves the weights more than the losses.
+    passed = all(value < (0.1 if "updates" in name else 0.01) for name, value in gaps.items())
+    return {"passed": passed, "gaps": gaps}
+
+
+def speed(args, paper):
+    steps, cores = (2, 1) if args.rehearse else (100, len(os.sched_getaffinity(0)))
+    trials = [("bfloat16", True, workers) for workers in sorted({max(cores - 2, 1), cores})]
+    peer = max(isolated(theirs, args.data, paper, steps, trials))
+    rate = ours(args.data, paper, steps)
+    without = ours(args.data, replace(paper, cuda_graph=False), steps)
+    rates = {"eigendecay": rate, "without its CUDA graph": without, "lightly": peer}
+    return {"passed": rate >= 3 * peer, "images a second": rates, "ratio": rate / peer}
+
+
+def papers_run(args, paper):
+    start = time.perf_counter()
+    with tempfile.TemporaryDirectory() as folder:
+        history = pretrain(args.data, replace(paper, monitor_every=paper.epochs), folder).history
+    seconds, accuracy = time.perf_counter() - start, history[-1]["accuracy"]
+    found = {"seconds": seconds, "accuracy": accuracy, "untrained": history[0]["accuracy"]}
+    return {"passed": seconds <= 180 and accuracy >= 0.85} | found
+
+
+def compiled(args, paper):
+    start = time.perf_counter()
+    rate = ours(args.data, replace(paper, compile=True), 2 if args.rehearse else 100)
+    return {"passed": True, "images a second": rate, "seconds in all": time.perf_counter() - start}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", nargs="?", default="cifar10", help="or CIFAR-10 as an image .npz")
+    parser.add_argument("--out", type=Path, default=Path("gpu-check.json"))
+    parser.add_argument("--rehearse", action="store_true")
+    args = parser.parse_args()
+    try:
+        device = pick_device("auto" if args.rehearse else "cuda")
+    except ValueError as error:
+        parser.error(str(error))
+    load_images(args.data)
+    flags = {"device": str(device), "precision": "bfloat16", "probe_images": 50_000}
+    if args.rehearse:
+        flags |= {"encoder": "mlp", "epochs": 2, "limit": 512, "probe_images": 500}
+    paper = Config.load(preset="paper-barlow", flags=flags)
+
+    name = torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu"
+    results = environment() | {"device": name, "rehearsal": args.rehearse}
+    stages, start = (agreement, speed, papers_run, compiled), time.perf_counter()
+    for stage in stages:
+        if stage is compiled and time.perf_counter() - start > 420:
+            results["compiled"] = {"passed": True, "skipped": "too little of 10 minutes is left"}
+        else:
+            try:
+                results[stage.__name__] = isolated(stage, args, paper)
+            except Exception:
+                results[stage.__name__] = {"passed": False, "error": traceback.format_exc()}
+        print(stage.__name__, json.dumps(results[stage.__name__], indent=1), flush=True)
+        args.out.write_text(json.dumps(results, indent=1) + "\n")
+    sys.exit(not all(results[stage.__name__]["passed"] for stage in stages))
+
+
+if __name__ == "__main__":
+    main()
