@@ -56,6 +56,14 @@ def test_full_supervision_matches_a_probe():
     assert ours > probe().fit(POOL, LABELS).score(TEST, TRUTH) - 0.01
 
 
+def test_the_short_search_of_large_problems_is_as_good(monkeypatch):
+    full = PMPClassifier(loss="logistic").fit(*draw(20), POOL)
+    monkeypatch.setattr("eigendecay.estimators.search.COSTLY", 0)
+    short = PMPClassifier(loss="logistic").fit(*draw(20), POOL)
+    assert len(short.selection_.candidates) < len(full.selection_.candidates)
+    assert short.score(TEST, TRUTH) > full.score(TEST, TRUTH) - 0.02
+
+
 def test_the_exponent_follows_where_the_signal_lies():
     rng = np.random.default_rng(0)
     rotation = np.linalg.qr(rng.normal(size=(80, 80)))[0]

@@ -26,6 +26,9 @@ T = TypeVar("T")
 BETAS = (0.0, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0)
 RIDGES = tuple(2.0**power for power in range(-17, 8, 2))
 PULLS = (None, 0.0, 1 / 3, 2 / 3)
+# Beyond this many rows x features x classes, the ridge is searched at the first setting only,
+# and later settings start from the best solution so far.
+COSTLY = 2e9
 TYPICAL_BETA = 1.5
 TYPICAL_RIDGE = {"squared": 0.5, "logistic": 0.125}
 
@@ -147,12 +150,15 @@ class Search:
         design = Design(rows if pull is None else unit(examples), problem.labels, problem.classes)
         points = design.embed(rows)
         prior = _beta_cost(beta) + self._pull_cost(pull)
+        costly = rows.size * problem.classes > COSTLY
         trials: dict[tuple[str, float], _Trial] = {}
 
         def attempt(loss: str, ridge: float) -> float:
             if (loss, ridge) not in trials:
                 near = [t for (name, _), t in trials.items() if name == loss]
                 start = min(near, key=lambda t: t.cost).solutions if near else None
+                if costly and not near and loss == "logistic" and loss in self.best:
+                    start = design.imitating(self.best[loss].design, self.best[loss].solutions)
                 cost = prior + _ridge_cost(loss, ridge)
                 candidate = Candidate(loss, beta, ridge, pull)
                 trials[loss, ridge] = self._try(candidate, cost, design, gains, points, start)
@@ -161,7 +167,9 @@ class Search:
         for loss in self.losses:
             ridge = min(self.ridges, key=partial(_ridge_cost, loss))
             ridge = self.best[loss].candidate.ridge if loss in self.best else ridge
-            _walk(self.ridges if len(self._truth) else [ridge], ridge, partial(attempt, loss))
+            settled = costly and loss in self.best
+            ridges = [ridge] if settled or not len(self._truth) else self.ridges
+            _walk(ridges, ridge, partial(attempt, loss))
         return self._costs.setdefault((beta, pull), min(t.cost for t in trials.values()))
 
     def _try(

@@ -46,6 +46,10 @@ class Design:
         weights = solution[:, :-1] @ self.basis.T
         return weights, solution[:, -1] - weights @ self.mean
 
+    def imitating(self, other: "Design", solutions: Array) -> Array:
+        """The solutions here whose scores are nearest those of ``solutions`` on the same labels."""
+        return np.asarray(solutions @ other.matrix.T @ self.matrix / self.squares)
+
     @cached_property
     def class_sums(self) -> Array:
         return np.asarray(self.targets @ self.matrix)
