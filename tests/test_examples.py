@@ -1,6 +1,7 @@
-"""The examples in docstrings give what they show."""
+"""The examples in docstrings and in the manual work."""
 
 import doctest
+import re
 from importlib import import_module
 from pathlib import Path
 
@@ -8,11 +9,12 @@ import pytest
 
 import eigendecay
 
+CHECKOUT = Path(__file__).parents[1]
 ROOT = Path(eigendecay.__file__).parent
 MODULES = sorted(
     ".".join(path.relative_to(ROOT.parent).with_suffix("").parts).removesuffix(".__init__")
     for path in [*ROOT.glob("*.py"), *(p for d in ROOT.iterdir() for p in d.rglob("*.py"))]
-    if ">>>" in path.read_text()
+    if ">>>" in path.read_text("utf-8")
 )
 
 
@@ -21,3 +23,21 @@ def test_docstring_examples(name):
     outcome = doctest.testmod(import_module(name))
     assert outcome.attempted
     assert not outcome.failed
+
+
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/spectrum.md", "docs/curves.md", "docs/forecast.md"]
+)
+def test_the_manuals_python_runs(page, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    blocks = re.findall(r"```python\n(.*?)```", (CHECKOUT / page).read_text("utf-8"), re.DOTALL)
+    exec("\n".join(blocks), {})
+    printed = capsys.readouterr().out
+    assert printed
+    assert "nan" not in printed
+
+
+def test_the_manuals_links_lead_somewhere():
+    for page in [CHECKOUT / "README.md", *CHECKOUT.glob("docs/*.md")]:
+        for link in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8")):
+            assert (page.parent / link).exists(), f"{page.name} links to {link}"

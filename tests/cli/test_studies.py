@@ -1,0 +1,33 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from eigendecay.experiments.result import Result
+
+SAMPLE = Path(__file__).parents[1] / "data" / "result-v1.json"
+
+
+def test_run_lists_the_studies_and_names_an_unknown_one(cli):
+    assert "ridge-dip" in cli("run").out
+    assert "choose from linear-depth" in cli("run", "nope").err
+    assert "choose from smoke, cpu, paper" in cli("run", "ridge-dip", "--scale", "huge").err
+
+
+def test_a_run_records_how_it_was_made_and_draws_its_figure(cli, tmp_path):
+    result = Result.load(Path(cli("run", "ridge-dip", "--scale", "smoke").out.strip()))
+    assert (result.study, result.scale, result.config["seed"]) == ("ridge-dip", "smoke", 0)
+    assert "numpy" in result.environment["versions"]
+    assert (tmp_path / "out/ridge_dip.png").stat().st_size
+
+
+def test_a_version_1_result_opens_whole_and_redraws(cli, tmp_path):
+    assert Result.load(SAMPLE).data == json.loads(SAMPLE.read_bytes())["data"]
+    assert cli("figures", SAMPLE).status == 0
+    assert (tmp_path / "out/ridge_dip.pdf").read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.parametrize("text", ["", "[1]", "{}", '{"format_version": 99}'])
+def test_a_file_that_is_no_result_is_named(cli, tmp_path, text):
+    (tmp_path / "odd.json").write_text(text)
+    assert "odd.json is not a result" in cli("figures", "odd.json").err
