@@ -41,7 +41,7 @@ GEOMETRY = ("regions", "area", "eccentricity")
 FAR_FEWER, SIMILAR_ACCURACY = 0.8, 0.03
 RISE, QUICKLY = 1.1, 0.2
 MERGED = 0.9
-DEVIATIONS = 3
+DEVIATIONS, COLLAPSED_NESUM = 3, 1.5
 
 
 def select(runs: Sequence[Trajectory], **wanted: object) -> list[Trajectory]:
@@ -150,12 +150,13 @@ def _order(counts: dict[str, FloatArray]) -> dict[str, Any]:
 
 
 def _early(collapse: dict[str, Any]) -> dict[str, Any]:
-    """Collapse shows early: in every forced run, geometry warns no later than training does."""
+    """Collapse shows early: in every forced run, geometry warns by the time it has collapsed."""
     geometry, alarms = [], []
     for k, run in enumerate(collapse["forced"]):
         steps = [collapse["warnings"][signal][k] for signal in GEOMETRY]
         geometry.append(min((step for step in steps if step is not None), default=None))
-        alarms.append(step_of(run, [*run["collapsed"], True].index(True)))
+        collapsed = [nesum < COLLAPSED_NESUM for nesum in run["projector_nesum"]]
+        alarms.append(step_of(run, [*collapsed, True].index(True, 1)))
     pairs = zip(geometry, alarms, strict=True)
     in_time = (seen is not None and alarm is not None and seen <= alarm for seen, alarm in pairs)
     return _verdict(all(in_time), {"geometry": geometry, "collapse": alarms})

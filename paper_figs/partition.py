@@ -55,9 +55,10 @@ def partition_figure(
     """
     from eigendecay.sim.regions.ink import ink
 
-    figure = Figure(figsize=(10.4, 7.3), layout="constrained")
+    figure = Figure(figsize=(10.4, 7.5), layout="constrained")
     grid = figure.add_gridspec(3, 2, width_ratios=(2.6, 1))
-    square = figure.add_subplot(grid[:, 0], title=f"{len(regions):,} linear regions")
+    figure.suptitle(f"{len(regions):,} linear regions")
+    square = figure.add_subplot(grid[:, 0])
     marks, lengths = marks or {}, ink(regions, PIXELS)
     darkness = 0.6 / max(lengths.mean(), 0.5)
     show_boundaries(square, lengths, regions.half_width, np.array([*marks.values()]), darkness)

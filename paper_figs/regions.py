@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from scipy.stats import spearmanr
 
 from eigendecay.experiments.region_claims import (
     METHODS,
@@ -43,6 +44,7 @@ def fading(axes: Axes, groups: dict[str, list[Trajectory]], x: str, y: str) -> N
         axes.scatter(xs, ys, 18, alpha=np.linspace(0.15, 1, len(xs)), linewidths=0, **style)  # type: ignore[arg-type]
         axes.plot(xs[-1], ys[-1], markersize=7, linestyle="", label=METHODS[method], **style)  # type: ignore[arg-type]
     axes.set(xlabel=SIGNALS[x], ylabel=SIGNALS[y])
+    axes.locator_params(axis="x", nbins=6)
 
 
 @styled
@@ -108,6 +110,7 @@ def shapes(result: Result) -> Figure:
                         linewidth=0,
                     )
                 ax.set_yscale("log")
+                ax.tick_params(which="minor", labelleft=False)
             if column:
                 ax.sharey(axes[3 * row])
             ax.set(ylabel="" if column else label, xlabel="epoch" if row == 2 else "")
@@ -136,7 +139,9 @@ def count_and_spectrum(result: Result) -> Figure:
     cells = [(dataset, signal) for dataset in DATASETS for signal in ("nesum", "beta")]
     for ax, (dataset, signal) in zip(axes, cells, strict=True):
         fading(ax, runs_of(result, dataset), signal, "regions")
-        ax.set_title(DATASETS[dataset])
+        runs = select(result.data["runs"], dataset=dataset, batch_norm=True)
+        rho = spearmanr(*(series(runs, key)[:, -1] for key in (signal, "regions"))).statistic
+        ax.set_title(f"{DATASETS[dataset]}: final rank correlation {rho:.2f}")
     legend(figure, axes[0])
     return figure
 

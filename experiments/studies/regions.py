@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from eigendecay.experiments.runs import Run
 
 SUMMARY = "linear regions under seven objectives, against accuracy and spectrum"
-COST = "25 core-minutes"
+COST = "28 core-minutes"
 
 # Tables 5 and 6. Table 6 leaves the triplet loss's weight decay blank, so it is Table 5's.
 RATES = {
@@ -155,7 +155,6 @@ def trajectory(dataset: str, trained: "Run") -> dict[str, Any]:
             key: [brief(record[part][key.removeprefix("projector_")]) for record in history]
             for key, part in spectra.items()
         }
-        | {"collapsed": [record.get("collapsed", False) for record in history]}
     )
 
 
