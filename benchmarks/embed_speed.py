@@ -33,7 +33,7 @@ def loop(model, pictures, transform, workers):
 
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("data", help="CIFAR-10 as an image .npz")
+parser.add_argument("data", help="cifar10, or CIFAR-10 as an image .npz")
 parser.add_argument("--encoder", default="resnet18.a1_in1k")
 parser.add_argument("--size", type=int, default=64)
 parser.add_argument("--images", type=int, default=1024)

@@ -96,7 +96,7 @@ def theirs(source, config, steps, trials):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", help="CIFAR-10 as an image .npz")
+    parser.add_argument("data", help="cifar10, or CIFAR-10 as an image .npz")
     parser.add_argument("--encoder", default="small")
     parser.add_argument("--steps", type=int, default=20)
     parser.add_argument("--workers", type=int, nargs="+", default=[0, 1, 2])

@@ -53,7 +53,7 @@ def assert_same(a, b):
 @pytest.mark.parametrize("method", methods())
 def test_every_method_learns_digits(method, tmp_path):
     settings = {"widths": (16, 32, 16), "projector_width": 64, "queue": 256, "batch_size": 64}
-    config = tiny_config(method=method, epochs=8, monitor_every=8, **settings)
+    config = tiny_config(method=method, epochs=8, lr=0.01, monitor_every=8, **settings)
     history = pretrain(digits(), config, tmp_path).history
     assert history[-1]["loss"] < history[2]["loss"]
     assert history[-1]["accuracy"] > history[0]["accuracy"] + 0.03
