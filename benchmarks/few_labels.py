@@ -29,11 +29,12 @@ def measure(task, pool, k, draws, propagate):
     return np.transpose(figures)
 
 
-def cell(task, pool, k):
+def cell(task, pool, k, spreaders):
     """The best probe's accuracy, our gains over it and over label spreading, and our ECE."""
     draws = int(np.clip(2500 // len(task.draw(k, 0)), SPREADING_DRAWS, 20))
     probe = best_probe(task, k, draws)
-    spreading = max(baseline(method, task, k, SPREADING_DRAWS).mean() for method in SPREADERS)
+    rivals = (baseline(method, task, k, SPREADING_DRAWS).mean() for method in spreaders)
+    spreading = max(rivals, default=np.nan)
     linear, graph = (measure(task, pool, k, draws, propagate) for propagate in (False, True))
     lead = graph[0, :SPREADING_DRAWS].mean() - spreading
     points = 100 * np.array([probe, linear[0].mean() - probe, graph[0].mean() - probe, lead])
@@ -50,6 +51,7 @@ def main():
     parser.add_argument("files", nargs="+")
     parser.add_argument("--counts", nargs="+", type=int, default=[1, 2, 5, 10, 20])
     parser.add_argument("--validation", action="store_true", help="leave the test rows unseen")
+    parser.add_argument("--no-spreading", action="store_true", help="skip LabelSpreading")
     arguments = parser.parse_args()
     print(" " * 34, *(f"{name:>10}" for name in COLUMNS))
     results = {k: [] for k in arguments.counts}
@@ -57,7 +59,7 @@ def main():
         task = Task.load(path, arguments.validation)
         pool = Pool(task.pool)
         for k, cells in results.items():
-            cells.append(cell(task, pool, k))
+            cells.append(cell(task, pool, k, () if arguments.no_spreading else SPREADERS))
             show(f"{task.name} k={k}", cells[-1])
     for k, cells in results.items():
         show(f"mean k={k}", np.mean(cells, axis=0))

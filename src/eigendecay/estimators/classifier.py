@@ -74,16 +74,16 @@ class PMPClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         ``Spectrum`` has no rows to serve as neighbours, so it gains less.
         """
         settings = self._settings()
-        X, y = validate_data(self, X, y, ensure_all_finite=False)
-        classes, labels = _encode(y)
-        pool = self._pool(finite("X", X), X_unlabeled)
+        given, targets = validate_data(self, X, y, ensure_all_finite=False)
+        classes, labels = _encode(targets)
+        pool = self._pool(finite("X", given), X_unlabeled)
         spectrum = pool if isinstance(pool, Spectrum) else pool.spectrum
         if not spectrum.rank:
             raise ValueError("every feature is constant, so nothing tells the classes apart")
         # C classes span up to C - 1 directions. The paper's 10 serves where they are few.
         base_rank = max(10, min(len(classes) // 2, spectrum.rank // 8))
         axes = spectrum.eigenvectors[:, : spectrum.rank].astype(np.float32)
-        rows = standardised(spectrum, X)
+        rows = standardised(spectrum, given)
         near = pool.surroundings(rows, len(classes), base_rank) if isinstance(pool, Pool) else None
         problem = Problem(
             rows @ axes,

@@ -86,7 +86,8 @@ class Graph:
             design, everything = Design(rows, labels, problem.classes), np.ones((1, len(rows)), "?")
             solutions = (SOLVERS[c.loss](design, everything, c.ridge)[0] for c in chosen)
             maps = (np.column_stack(design.affine(s)).astype(np.float32) for s in solutions)
-            return sum(s * m / spread(m[:, :-1]) for s, m in zip(shares, maps, strict=True))
+            parts = (s * m / spread(m[:, :-1]) for s, m in zip(shares, maps, strict=True))
+            return np.asarray(sum(parts))
 
         def fit_twice(used: Array) -> Array:
             """Label the pool, then move each row towards the centre of its class there."""
