@@ -17,7 +17,6 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("files", nargs="+")
 parser.add_argument("--have", type=int, default=5, help="labels a class at hand")
 parser.add_argument("--want", type=int, nargs="+", default=[10, 20, 50])
-parser.add_argument("--draws", type=int, default=20)
 parser.add_argument("--baseline", action=argparse.BooleanOptionalAction, default=True)
 args = parser.parse_args()
 
@@ -46,10 +45,11 @@ def power_laws(task, pool, rows, sizes):
 print("| File | Reached | Bias | Error | Power law's error | Coverage | Error at each size |")
 for path in args.files:
     task = Task.load(path)
+    classes = len(set(task.pool_labels))
     with threadpool_limits(1):
         pool = Pool(task.pool)
         sizes = np.array([len(task.draw(k, 0)) for k in args.want])
-        repeats = range(1000, 1000 + max(3, 100 // len(set(task.pool_labels))))
+        repeats = range(1000, 1000 + max(3, 100 // classes))
         truth = np.array(
             [
                 [
@@ -59,7 +59,7 @@ for path in args.files:
                 for seed in repeats
             ]
         ).mean(axis=0)
-        draws = [task.draw(args.have, seed) for seed in range(args.draws)]
+        draws = [task.draw(args.have, seed) for seed in range(max(10, 300 // classes))]
         found = [forecast(task.pool[rows], task.pool_labels[rows], sizes, pool) for rows in draws]
         laws = [list(power_laws(task, pool, rows, sizes)) for rows in draws if args.baseline]
     misses = 100 * (np.array([f.accuracy for f in found]) - truth)

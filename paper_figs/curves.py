@@ -23,7 +23,8 @@ def curves_figure(curves: Sequence[Curves], title: str = "Learning curves") -> F
         error.plot(curve.sizes, curve.predicted_error, color=colour, label=curve.name)
         error.errorbar(curve.sizes, observed, spread, fmt="o", color=colour)
         relative = 100 * (curve.predicted_error / observed - 1)
-        gap.errorbar(curve.sizes, relative, 100 * spread / observed, fmt="o", color=colour)
+        dodged = curve.sizes * 1.05 ** (i - (len(curves) - 1) / 2)
+        gap.errorbar(dodged, relative, 100 * spread / observed, fmt="o", color=colour)
         if curve.predicted_accuracy is not None and curve.observed_accuracy is not None:
             axes[1].plot(curve.sizes, 100 * curve.predicted_accuracy, color=colour)
             axes[1].plot(curve.sizes, 100 * curve.observed_accuracy, "o", color=colour)
@@ -33,6 +34,6 @@ def curves_figure(curves: Sequence[Curves], title: str = "Learning curves") -> F
     error.set(ylabel="squared test error")
     if (low := min(curve.observed_error.min() for curve in curves)) < error.get_ylim()[1] / 10:
         error.set(yscale="log" if low else "linear")
-    error.legend()
+    figure.legend(loc="outside lower center", ncols=min(len(curves), 6))
     gap.set(ylabel="predicted error over observed (%)")
     return figure

@@ -22,4 +22,5 @@ def accuracy_at(separation: ArrayLike, classes: float) -> FloatArray:
 
 def separation_at(accuracy: ArrayLike, classes: float) -> FloatArray:
     """The inverse of ``accuracy_at``."""
-    return np.asarray(np.interp(accuracy, accuracy_at(_SEPARATIONS, classes), _SEPARATIONS))
+    table = accuracy_at(_SEPARATIONS, classes)
+    return np.interp(np.asarray(accuracy, np.float64), table, _SEPARATIONS)

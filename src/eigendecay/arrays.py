@@ -22,7 +22,12 @@ def nonnegative(name: str, value: ArrayLike) -> FloatArray:
 
 def matrix(name: str, value: ArrayLike) -> Array:
     """``value`` as rows of real numbers. An array is neither copied nor read."""
-    array = np.asarray(value)
+    try:
+        array = np.asarray(value)
+    except (TypeError, RuntimeError) as error:  # Such as a tensor in bfloat16, or on a GPU.
+        raise ValueError(f"{name} must convert to a numpy array: {error}") from error
+    if not array.ndim:
+        raise ValueError(f"{name} must be a dense array, got a {type(value).__name__}")
     if array.ndim != 2:
         raise ValueError(f"{name} must have shape (rows, features), got {array.shape}")
     if 0 in array.shape:
@@ -39,6 +44,12 @@ def finite(name: str, rows: Array, first_row: int = 0) -> Array:
         kind = "NaN" if np.isnan(rows[row, column]) else "infinity"
         raise ValueError(f"{name} has {kind} at index [{first_row + row}, {column}]")
     return rows
+
+
+def column_names(table: object) -> tuple[str, ...] | None:
+    """The columns of a data frame, or None for a plain array."""
+    names = getattr(table, "columns", None)
+    return None if names is None else tuple(map(str, names))
 
 
 def row_blocks(rows: Array, elements: int = 2**25) -> Iterator[slice]:

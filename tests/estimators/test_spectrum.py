@@ -1,8 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from eigendecay import Spectrum
+from eigendecay import PMPClassifier, Pool, Spectrum, compare_curves, forecast
 from eigendecay.estimators import moments
 
 
@@ -93,3 +94,17 @@ def test_unlike_spectra_do_not_merge(X):
         Spectrum.from_features(X) + Spectrum.from_features(X[:, :5])
     with pytest.raises(ValueError, match="standardised"):
         Spectrum.from_features(X) + Spectrum.from_features(X, standardize=False)
+
+
+def test_reordered_columns_are_refused(X):
+    frame, y = pd.DataFrame(X[:100]).add_prefix("f"), np.arange(100) % 2
+    reordered, spectrum = frame.iloc[:, ::-1], Spectrum.from_features(frame)
+    for call in (
+        lambda: spectrum + Spectrum.from_features(reordered),
+        lambda: spectrum.project(reordered),
+        lambda: compare_curves(frame, y, X_unlabeled=reordered),
+        lambda: forecast(frame, y, X_unlabeled=reordered),
+        lambda: PMPClassifier().fit(frame, y, X_unlabeled=Pool(reordered)),
+    ):
+        with pytest.raises(ValueError, match="in the same order"):
+            call()

@@ -198,3 +198,14 @@ def test_predictions_can_be_read_back_as_labels(with_sheet):
         "-1,'=1+1,0.9,0.9,0.1",
     ]
     assert with_sheet(file.getvalue(), ids, label_column="prediction") == ["-1", "=1+1"] * 3
+
+
+@pytest.mark.parametrize("column", ["id", ""])
+def test_shuffled_row_numbers_are_not_ignored(tmp_path, column):
+    np.save(tmp_path / "X.npy", np.eye(3))
+    sheet = tmp_path / "labels.csv"
+    sheet.write_text(f"{column},label\n2,c\n0,a\n1,b\n")
+    with pytest.raises(ValueError, match="row numbers out of order"):
+        read_embeddings(tmp_path / "X.npy", sheet)
+    sheet.write_text(f"{column},label\n1,a\n2,b\n3,c\n")
+    assert read_embeddings(tmp_path / "X.npy", sheet).y.tolist() == ["a", "b", "c"]

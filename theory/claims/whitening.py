@@ -17,7 +17,7 @@ rhos = magnitudes(1e-3, 1e2)
 prop_3_1 = Claim(
     "prop-3.1",
     printed="If variances lie in [a, b] and the loss eps is at most rho a^2/b^2, the spectrum is "
-    "white, between sqrt(a^2 - b^2 eps/rho) and sqrt(b^2 + b^2 eps/rho).",
+    "white. Its proof puts it between sqrt(a^2 - b^2 eps/rho) and sqrt(b^2 + b^2 eps/rho).",
     corrected="With identical views it lies in [a(1 - s), b(1 + s)], where s^2 = (1 - 1/d) "
     "eps/rho, so it is white if eps/rho stays below a constant under 1. With independent views the "
     "top eigenvalue can reach about b sqrt(d eps), unless the features are averaged over views.",

@@ -2,7 +2,6 @@
 
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
@@ -10,7 +9,7 @@ COMMANDS = (
     *("demo", "spectrum", "curves", "verify", "fit", "predict", "forecast"),
     *("pretrain", "embed", "regions", "run", "figures"),
 )
-EXPERIMENTS_EXTRA = {"numba", "timm", "torch", "torchvision", "transformers"}
+EXPERIMENTS_EXTRA = {"llvmlite", "numba", "timm", "torch", "torchvision", "transformers"}
 
 app = typer.Typer(
     help="Spectra, learning curves and few-label classifiers for self-supervised features.",
@@ -20,8 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for name in COMMANDS:
-    if find_spec(f"eigendecay.cli.{name}"):
-        app.command()(getattr(import_module(f"eigendecay.cli.{name}"), name))
+    app.command()(getattr(import_module(f"eigendecay.cli.{name}"), name))
 
 
 def main() -> None:

@@ -34,7 +34,7 @@ def curves(
     sizes: Sizes = None,
     betas: Annotated[str, typer.Option(metavar="LIST", help="PMP's exponents.")] = "0,1,2",
     ridge: Annotated[
-        float | None, typer.Option(help="The paper's sigma^2. Default: the theory's best.")
+        float | None, typer.Option(help="sigma^2 on standardised features. Default: the best.")
     ] = None,
     repeats: Annotated[int, typer.Option(help="Subsets of each size in each of 4 folds.")] = 8,
     labels: Labels = None,

@@ -27,7 +27,7 @@ def fit(
         bool, typer.Option("--propagate", help="Let the unlabelled rows' neighbour graph vote.")
     ] = False,
     beta: Annotated[str, typer.Option(help="PMP's exponent, none or auto.")] = "auto",
-    ridge: Annotated[str, typer.Option(help="The paper's sigma^2, or auto.")] = "auto",
+    ridge: Annotated[str, typer.Option(help="sigma^2 on rows of unit length, or auto.")] = "auto",
     loss: Annotated[str, typer.Option(help="squared, logistic or auto.")] = "auto",
     label_column: LabelColumn = None,
     id_columns: IdColumns = None,

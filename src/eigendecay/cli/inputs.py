@@ -16,7 +16,7 @@ Labels = Annotated[
 ]
 LabelColumn = Annotated[
     str | None,
-    typer.Option(metavar="NAME", help="The labels' column, unless it is label, class or y."),
+    typer.Option(metavar="NAME", help="The labels' column, unless it has a name like label or y."),
 ]
 IdColumns = Annotated[
     list[str] | None,

@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from eigendecay.arrays import Array, FloatArray, IntArray, finite, matrix, row_blocks
+from eigendecay.arrays import Array, FloatArray, IntArray, column_names, finite, matrix, row_blocks
 from eigendecay.estimators import model_file
 from eigendecay.estimators.calibration import sharpness, softmax
 from eigendecay.estimators.folds import fingerprints, training_folds
@@ -75,7 +75,7 @@ class PMPClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """
         settings = self._settings()
         given, targets = validate_data(self, X, y, ensure_all_finite=False)
-        classes, labels = _encode(targets)
+        classes, labels = encode_labels(targets)
         pool = self._pool(finite("X", given), X_unlabeled)
         spectrum = pool if isinstance(pool, Spectrum) else pool.spectrum
         if not spectrum.rank:
@@ -223,9 +223,10 @@ class PMPClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 raise ValueError("propagate=True needs the pool's rows, and a Spectrum has none")
             _same_width(len(given.mean), X)
             return given
-        if hasattr(given, "columns") and hasattr(self, "feature_names_in_"):
-            _same_width(len(given.columns), X)
-            if list(given.columns) != list(self.feature_names_in_):
+        columns = given.spectrum.moments.columns if isinstance(given, Pool) else column_names(given)
+        if columns and hasattr(self, "feature_names_in_"):
+            _same_width(len(columns), X)
+            if columns != tuple(self.feature_names_in_):
                 raise ValueError("X_unlabeled must have the columns of X, in the same order")
         rows = given.rows if isinstance(given, Pool) else np.asarray(given)
         if rows.shape[:1] == (0,):
@@ -244,7 +245,7 @@ def _same_width(width: int, X: Array) -> None:
         raise ValueError(f"X_unlabeled has {width} features, but X has {X.shape[1]}")
 
 
-def _encode(y: Array) -> tuple[Array, IntArray]:
+def encode_labels(y: Array) -> tuple[Array, IntArray]:
     try:
         classes, labels = np.unique(y, return_inverse=True)
     except TypeError:

@@ -7,7 +7,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
-from eigendecay.arrays import Array, FloatArray, IntArray, finite, matrix, nonnegative, row_blocks
+from eigendecay.arrays import (
+    Array,
+    FloatArray,
+    IntArray,
+    column_names,
+    finite,
+    matrix,
+    nonnegative,
+    row_blocks,
+)
 from eigendecay.estimators.accuracy import predicted_accuracy
 from eigendecay.estimators.spectrum import Spectrum
 from eigendecay.estimators.task import Sample, Task
@@ -98,6 +107,8 @@ def compare_curves(
         finite("X", rows[block], block.start)
     Y, classes = _targets(labels, used)
     extra = [] if X_unlabeled is None else [Spectrum.from_features(X_unlabeled)]
+    for spectrum in extra:
+        spectrum.moments.check_columns(column_names(X))
 
     folds: list[list[_Fold]] = [[] for _ in exponents]
     parts = np.array_split(np.arange(len(used)), FOLDS)

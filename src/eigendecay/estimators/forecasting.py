@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
-from eigendecay.arrays import Array, FloatArray, IntArray, finite, matrix
-from eigendecay.estimators.classifier import PMPClassifier, _encode
+from eigendecay.arrays import Array, FloatArray, IntArray, column_names, finite, matrix
+from eigendecay.estimators.classifier import PMPClassifier, encode_labels
 from eigendecay.estimators.folds import fingerprints, training_folds
 from eigendecay.estimators.growth import progress
 from eigendecay.estimators.pool import Pool
@@ -97,10 +97,12 @@ def forecast(
     rows = finite("X", matrix("X", X))
     if np.shape(y) != (len(rows),):
         raise ValueError(f"X has {len(rows)} rows but y has shape {np.shape(y)}")
-    classes, labels = _encode(np.asarray(y))
+    classes, labels = encode_labels(np.asarray(y))
+    if sizes is not None and np.ndim(sizes) > 1:
+        raise ValueError("sizes must be a flat list; pass the pool as X_unlabeled=")
     counts = len(rows) * np.array(USUAL_MULTIPLES) if sizes is None else positive("sizes", sizes)
     least, most = len(classes), HORIZON * len(rows)
-    if counts.ndim > 1 or ((counts % 1 > 0) | (counts < least) | (counts > most)).any():
+    if ((counts % 1 > 0) | (counts < least) | (counts > most)).any():
         raise ValueError(
             f"sizes count labelled rows in all: give whole numbers of at least {least}, one for "
             f"each class, and at most {most:,}"
@@ -109,8 +111,10 @@ def forecast(
         pool = X_unlabeled
     else:
         pool = Pool(rows if X_unlabeled is None or not np.size(X_unlabeled) else X_unlabeled)
+    pool.spectrum.moments.check_columns(column_names(X))
     outlook = _outlook(rows, labels, pool)
-    return Forecast(np.atleast_1d(counts).astype(np.int64), *outlook.band(counts), outlook)
+    accuracy, low, high = outlook.band(counts)
+    return Forecast(np.atleast_1d(counts).astype(np.int64), accuracy, low, high, outlook)
 
 
 def _outlook(X: Array, labels: IntArray, pool: Pool) -> Outlook:

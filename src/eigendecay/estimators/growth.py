@@ -66,4 +66,4 @@ def _correlation(ratio: FloatArray, outputs: int, sizes: FloatArray) -> FloatArr
     power *= min(1.0, MOST_EXPLAINED / power.sum())
     noise = 1 - power.sum()
     error = learning_curve(power, power, sizes, ridge=noise, noise=noise).error
-    return np.sqrt(np.maximum(power.sum() - error, 0))
+    return np.asarray(np.sqrt(np.maximum(power.sum() - error, 0)))

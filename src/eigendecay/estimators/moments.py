@@ -1,13 +1,13 @@
 """First and second moments in float64, gathered in one pass and mergeable across shards."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigendecay.arrays import Array, FloatArray, finite, matrix, row_blocks
+from eigendecay.arrays import Array, FloatArray, column_names, finite, matrix, row_blocks
 
 MAX_FEATURES = 16_384
 # Stored bits of the fraction in bfloat16, float16 and float32.
@@ -27,6 +27,7 @@ class Moments:
     scatter: FloatArray
     bits: int
     whole: bool
+    columns: tuple[str, ...] | None = None
 
     @classmethod
     def of(cls, X: ArrayLike) -> Self:
@@ -38,7 +39,8 @@ class Moments:
             )
         blocks = list(row_blocks(rows))
         buffer = np.empty(rows[blocks[0]].shape)
-        return reduce(cls.__add__, (cls._of_block(rows[b], b.start, buffer) for b in blocks))
+        total = reduce(cls.__add__, (cls._of_block(rows[b], b.start, buffer) for b in blocks))
+        return replace(total, columns=column_names(X))
 
     @classmethod
     def _of_block(cls, rows: Array, first_row: int, buffer: FloatArray) -> Self:
@@ -62,6 +64,7 @@ class Moments:
     def __add__(self, other: Self) -> Self:
         if len(other.mean) != len(self.mean):
             raise ValueError(f"cannot merge {len(self.mean)} features with {len(other.mean)}")
+        self.check_columns(other.columns)
         count = self.count + other.count
         gap = other.mean - self.mean
         between = gap * np.sqrt(self.count * other.count / count)
@@ -69,8 +72,12 @@ class Moments:
         scatter += self.scatter
         scatter += other.scatter
         mean = self.mean + gap * (other.count / count)
-        bits = max(self.bits, other.bits)
-        return type(self)(count, mean, scatter, bits, self.whole and other.whole)
+        bits, whole = max(self.bits, other.bits), self.whole and other.whole
+        return type(self)(count, mean, scatter, bits, whole, self.columns or other.columns)
+
+    def check_columns(self, columns: tuple[str, ...] | None) -> None:
+        if self.columns and columns and self.columns != columns:
+            raise ValueError("the data frames must have the same columns, in the same order")
 
     @property
     def covariance(self) -> FloatArray:

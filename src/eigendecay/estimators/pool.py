@@ -29,7 +29,7 @@ class Pool:
     def __init__(self, X: ArrayLike) -> None:
         self.rows = matrix("X_unlabeled", X)
         try:
-            self.spectrum = Spectrum.from_features(self.rows)
+            self.spectrum = Spectrum.from_features(X)
         except ValueError as error:
             raise ValueError(str(error).replace("X has", "X_unlabeled has")) from None
         self._kept: dict[Hashable, Any] = {}

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigendecay.arrays import FloatArray, finite, matrix, row_blocks
+from eigendecay.arrays import FloatArray, column_names, finite, matrix, row_blocks
 from eigendecay.estimators.moments import Moments
 from eigendecay.theory.spectrum import PowerLaw, fit_power_law, nesum, rankme
 
@@ -111,6 +111,7 @@ class Spectrum:
         rows = matrix("X", X)
         if rows.shape[1] != len(self.mean):
             raise ValueError(f"X has {rows.shape[1]} features, the spectrum {len(self.mean)}")
+        self.moments.check_columns(column_names(X))
         out = np.empty((len(rows), self.rank))
         for block in row_blocks(rows):
             np.matmul(finite("X", rows[block], block.start) - self.mean, self.axes, out=out[block])

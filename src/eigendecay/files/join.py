@@ -44,7 +44,22 @@ def match_labels(sheet: Columns, ids: Columns, rows: int, roles: Roles) -> Array
         )
     if any((sheet[index] != ids[index]).any() for index in sheet.keys() & ids.keys()):
         raise ValueError("its index is not that of the embeddings: name the column in both files")
+    for other in sheet.keys() - ids.keys() - {name}:
+        if roles.is_id(other) and shuffled_numbers(sheet[other]):
+            raise ValueError(
+                f"column {other!r} holds row numbers out of order: call it 'row' to match on it "
+                "(counting from 0), or remove it if the labels are in the order of the embeddings"
+            )
     return sheet[name]
+
+
+def shuffled_numbers(cells: Array) -> bool:
+    """Whether ``cells`` are consecutive whole numbers in another order than their own."""
+    if not all(map(str.isdecimal, cells)):
+        return False
+    numbers = list(map(int, cells))
+    ordered = list(range(min(numbers), min(numbers) + len(numbers)))
+    return numbers != ordered == sorted(numbers)
 
 
 def identifying(columns: Columns, roles: Roles) -> Columns:

@@ -24,6 +24,10 @@ def read_pt(path: Path) -> dict[str, Array]:
         content = {"X": content}
     elif isinstance(content, list | tuple) and len(content) == 2:
         content = dict(zip(("X", "y"), content, strict=True))
+    elif isinstance(content, list | tuple):
+        raise ValueError(
+            f"holds a list of {len(content)} items: torch.stack or torch.cat them first"
+        )
     if not isinstance(content, dict):
         raise ValueError(f"is damaged or holds other objects, which are never loaded: {ALLOWED}")
     arrays = {}
