@@ -188,6 +188,8 @@ def embed(
         def assemble() -> tuple[int, int]:
             columns = {"y": images.labels, "ids": images.ids}
             extras = {k: np.repeat(v[rows], repeats) for k, v in columns.items() if v is not None}
+            if copies:
+                extras["copy"] = np.tile(np.arange(copies), len(rows))
             shape = _write(out, parts, extras, stamp)
             stack.close()
             shutil.rmtree(scratch)

@@ -4,6 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from eigendecay import PMPClassifier, Pool, Spectrum, compare_curves, forecast
+from eigendecay.arrays import row_blocks
 from eigendecay.estimators import moments
 
 
@@ -27,7 +28,7 @@ def test_shards_and_blocks_merge_to_the_whole(X, monkeypatch):
     X[:1000] += 5
     whole = Spectrum.from_features(X)
     first, second, third = (Spectrum.from_features(part) for part in np.split(X, [1, 1000]))
-    monkeypatch.setattr(moments, "row_blocks", lambda _: (slice(0, 2000), slice(2000, 4000)))
+    monkeypatch.setattr(moments, "row_blocks", lambda X, size=64_000: row_blocks(X, size // 2))
     for merged in (third + (first + second), Spectrum.from_features(X)):
         assert_allclose(merged.eigenvalues, whole.eigenvalues, rtol=1e-9)
         assert merged.rankme == pytest.approx(whole.rankme)

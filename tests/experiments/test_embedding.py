@@ -1,4 +1,5 @@
 from copy import deepcopy
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from eigendecay.experiments.data.sources import load_images
 from eigendecay.experiments.embedding import embed, features
 from eigendecay.experiments.encoders import Encoder, build_encoder
 from eigendecay.experiments.pmp_encoder import PMPEncoder
+from eigendecay.files.embeddings import read_embeddings
 from pictures import class_folder, stripes, tiny_config, write_folder
 
 X, Y = stripes(30)
@@ -153,3 +155,17 @@ def test_pmp_encoders_map_is_saved_but_never_trained():
     assert model.state_dict().keys() - dict(model.named_parameters()).keys() == {"mean", "matrix"}
     with pytest.raises(ValueError, match="fitted to 4 features, not 5"):
         PMPEncoder(nn.Linear(3, 5), pmp)(torch.ones(2, 3))
+
+
+def test_only_an_images_first_copy_is_read_as_labelled(encoder, tmp_path):
+    embed(from_arrays(X[:4], [0, 1, 1, 0]), encoder, tmp_path / "a.npz", copies=3)
+    assert read_embeddings(tmp_path / "a.npz").labelled.tolist() == [True, False, False] * 4
+    (tmp_path / "few.csv").write_text("id,label\n2,cat\n")
+    labelled = read_embeddings(tmp_path / "a.npz", tmp_path / "few.csv").labelled
+    assert np.flatnonzero(labelled).tolist() == [6]
+
+
+def test_version_1_embeddings_open_whole():
+    data = read_embeddings(Path(__file__).parents[1] / "data" / "embeddings-v1.npz")
+    np.testing.assert_allclose(data.X, np.repeat([[0.0], [1.0]], 3, axis=1), atol=1e-6)
+    assert (data.y.tolist(), data.ids["ids"].tolist()) == ([3, 5], ["0", "1"])

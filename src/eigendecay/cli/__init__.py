@@ -9,7 +9,10 @@ COMMANDS = (
     *("demo", "spectrum", "curves", "verify", "fit", "predict", "forecast"),
     *("pretrain", "embed", "regions", "run", "figures"),
 )
-EXPERIMENTS_EXTRA = {"llvmlite", "numba", "timm", "torch", "torchvision", "transformers"}
+EXPERIMENTS_EXTRA = {
+    *("filelock", "huggingface_hub", "llvmlite", "numba"),
+    *("timm", "torch", "torchvision", "transformers"),
+}
 
 app = typer.Typer(
     help="Spectra, learning curves and few-label classifiers for self-supervised features.",

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from eigendecay.arrays import Array, FloatArray, column_names, finite, matrix, row_blocks
 
 MAX_FEATURES = 16_384
+CACHE_ELEMENTS = 2**16
 # Stored bits of the fraction in bfloat16, float16 and float32.
 NARROW_FORMATS = (7, 10, 23)
 
@@ -44,21 +45,23 @@ class Moments:
 
     @classmethod
     def _of_block(cls, rows: Array, first_row: int, buffer: FloatArray) -> Self:
-        block = buffer[: len(rows)]
-        block[:] = rows
-        used = int(np.bitwise_or.reduce(block.view(np.uint64), axis=None)) | 1 << 52
-        bits = 53 - (used & -used).bit_length()
-        whole = all(np.array_equal(part, np.rint(part)) for part in (block[0], block))
+        block, origin = buffer[: len(rows)], rows[0].astype(np.float64)
+        used, whole, total = 1 << 52, True, np.zeros(len(origin))
         with np.errstate(invalid="ignore", over="ignore"):
-            # Measuring from the first row makes a constant column exactly zero.
-            origin = block[0].copy()
-            block -= origin
-            shift = block.mean(axis=0)
+            for chunk in row_blocks(rows, CACHE_ELEMENTS):
+                part = block[chunk]
+                part[:] = rows[chunk]
+                used |= int(np.bitwise_or.reduce(part.view(np.uint64), axis=None))
+                whole = whole and np.array_equal(part, np.rint(part))
+                part -= origin  # Measuring from the first row makes a constant column exactly zero.
+                total += part.sum(axis=0)
+            shift = total / len(block)
             block -= shift
             scatter = block.T @ block
         if not np.isfinite(scatter.diagonal()).all():
             finite("X", rows, first_row)
             raise ValueError("X has values so large that their squares overflow")
+        bits = 53 - (used & -used).bit_length()
         return cls(len(block), origin + shift, scatter, bits, whole)
 
     def __add__(self, other: Self) -> Self:

@@ -115,6 +115,9 @@ def read_embeddings(
             sheet = read_sheet(Path(labels), roles, ids, len(X))
             classes = as_classes(match_labels(sheet, ids, len(X), roles))
     y, labelled = classes or (None, np.zeros(len(X), bool))
+    if {"ids", "copy"} <= ids.keys():
+        # Further views from `embed --copies`: with labels, they would vouch for each other.
+        labelled[1:] &= ids["ids"][1:] != ids["ids"][:-1]
     return Embeddings(path, X, y, labelled, ids, columns)
 
 
