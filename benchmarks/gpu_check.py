@@ -49,7 +49,6 @@ def flat_weights(run):
 
 def agreement(args, paper):
     """Relative gaps to the CPU in float32: of views, of 10 steps of each objective, of features."""
-    torch.backends.cudnn.allow_tf32 = False
     data, gaps = load_data(args.data), {}
     images = data.test.sample(64)
     pixels = torch.from_numpy(images.items).permute(0, 3, 1, 2)

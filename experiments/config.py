@@ -40,6 +40,8 @@ class _Settings:
             if not _conforms(value, setting.type):
                 kind = setting.type.__name__ if type(setting.type) is type else setting.type
                 raise ValueError(f"{setting.name} must be of type {kind}, got {value!r}")
+            if float in (setting.type, *get_args(setting.type)) and value is not None:
+                value = float(value)  # A tensor made from `lr = 1` would round the schedule down.
             object.__setattr__(self, setting.name, value)
 
     def _within(self, low: float, high: float, *names: str, open_below: bool = False) -> None:

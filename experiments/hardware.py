@@ -53,16 +53,19 @@ def send(tensor: Tensor, device: torch.device) -> Tensor:
 def tuned(device: torch.device) -> Iterator[None]:
     """Settings for a long run of same-shaped batches.
 
-    cuDNN may time its kernels. glibc keeps freed memory: otherwise it returns every large
+    cuDNN may time its kernels, but not round float32 to TF32, whose noise would fill the faintest
+    directions of a spectrum. glibc keeps freed memory: otherwise it returns every large
     activation to the system, and the next step pays a page fault for each 4 kB of it.
     """
     if device.type == "cuda":
-        before, torch.backends.cudnn.benchmark = torch.backends.cudnn.benchmark, True
+        cudnn = torch.backends.cudnn
+        before = cudnn.benchmark, cudnn.allow_tf32
+        cudnn.benchmark, cudnn.allow_tf32 = True, False
         try:
             with torch.cuda.device(device):
                 yield
         finally:
-            torch.backends.cudnn.benchmark = before
+            cudnn.benchmark, cudnn.allow_tf32 = before
     elif platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_MAX, 0)

@@ -27,6 +27,8 @@ def _steps(layer: nn.Module, path: str) -> Iterator[Affine | float]:
         )
 
     name = f"{path} ({type(layer).__name__})"
+    if layer._forward_hooks or layer._forward_pre_hooks:
+        raise ValueError(f"cannot handle {name}, as a forward hook could change what it computes")
     if isinstance(layer, nn.Sequential) and runs_as(nn.Sequential):
         for index, child in enumerate(layer):
             yield from _steps(child, f"{path}[{index}]")

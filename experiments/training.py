@@ -244,7 +244,10 @@ class _Training:
             how := collapse(record, len(self.monitor.scored), learner.model.needs_labels)
         ):
             record["collapsed"] = True
-            warnings.warn(f"collapse at epoch {epoch}: {how}", CollapseWarning, stacklevel=5)
+            advice = "a very short run may not have spread out yet; otherwise try a lower lr"
+            warnings.warn(
+                f"collapse at epoch {epoch}: {how} ({advice})", CollapseWarning, stacklevel=5
+            )
         return record
 
 

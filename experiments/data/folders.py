@@ -1,18 +1,22 @@
 """Images that come as files: loose in a folder, or in one subfolder a class."""
 
 import os
+import warnings
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 from eigendecay.experiments.data.images import Images
+from eigendecay.files.errors import some
 
 SUFFIXES = (
     *(".jpg", ".jpeg", ".jfif", ".png", ".webp", ".avif", ".bmp", ".gif"),
-    *(".tif", ".tiff", ".ppm", ".pgm"),
+    *(".tif", ".tiff", ".ppm", ".pgm", ".jp2", ".tga"),
     # Listed so that they are named as unreadable where Pillow lacks a plugin, and never left out.
     *(".heic", ".heif"),
 )
+_NOT_IMAGES = (".csv", ".tsv", ".txt", ".md", ".json", ".xml", ".xlsx", ".db", ".ini")
 _TEST_FOLDERS = ("test", "val", "valid", "validation")
 
 
@@ -24,16 +28,26 @@ def _raise(error: OSError) -> None:
     raise error
 
 
-def image_names(folder: Path) -> list[str]:
-    """The sorted relative names of all image files under ``folder``, without hidden ones."""
-    names: list[str] = []
+def _is_image(name: str) -> bool:
+    return name.lower().endswith(SUFFIXES)
+
+
+def _files(folder: Path) -> Iterator[str]:
+    """The relative names of all files under ``folder``, without hidden ones."""
     for parent, folders, files in os.walk(folder, onerror=_raise, followlinks=True):
         folders[:] = filter(_visible, folders)
         prefix = "".join(f"{part}/" for part in Path(parent).relative_to(folder).parts)
-        names += [prefix + f for f in files if _visible(f) and f.lower().endswith(SUFFIXES)]
-    if not names:
+        yield from (prefix + name for name in files if _visible(name))
+
+
+def image_names(folder: Path) -> list[str]:
+    """The sorted relative names of the images under ``folder``. A warning names other files."""
+    files = sorted(_files(folder))
+    if not (names := list(filter(_is_image, files))):
         raise ValueError(f"{folder} holds no images (such as .jpg or .png files)")
-    return sorted(names)
+    if others := [name for name in files if not name.lower().endswith(SUFFIXES + _NOT_IMAGES)]:
+        warnings.warn(f"{folder}: left out {some(others, 3)}: no image suffix", stacklevel=2)
+    return names
 
 
 def from_folder(folder: Path) -> Images:
@@ -50,17 +64,23 @@ def from_folder(folder: Path) -> Images:
 
 
 def _subfolders(folder: Path) -> set[str]:
-    return {path.name for path in folder.iterdir() if path.is_dir() and _visible(path.name)}
+    """Those that hold images."""
+    found = (path for path in folder.iterdir() if path.is_dir() and _visible(path.name))
+    return {path.name for path in found if any(map(_is_image, _files(path)))}
 
 
 def _has_splits(folder: Path) -> bool:
     """Whether ``train`` is a split. Beside ``bus`` and ``car``, and flat, it is a class."""
     subfolders = _subfolders(folder)
-    return "train" in subfolders and (
-        subfolders <= {"train", "unlabeled"}
-        or not subfolders.isdisjoint(_TEST_FOLDERS)
-        or bool(_subfolders(folder / "train"))
-    )
+    if "train" not in subfolders:
+        return False
+    others = subfolders - {"train", "unlabeled", *_TEST_FOLDERS}
+    if others and (subfolders & set(_TEST_FOLDERS) or _subfolders(folder / "train")):
+        raise ValueError(
+            f"{folder} has 'train' beside {some(sorted(others))}: if it is a split, pass "
+            f"{folder / 'train'}; if it is a class, rename it"
+        )
+    return not others
 
 
 def read_folder(folder: Path, split: str) -> Images | None:

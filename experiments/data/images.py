@@ -74,6 +74,11 @@ def open_picture(path: Path, side: int) -> Image.Image:
                 white = 1 if picture.mode == "F" else 65535
                 if not 0 <= values.min() <= values.max() <= white:
                     raise ValueError(f"its values are not between 0 and {white}")
+                if picture.mode != "F" and 0 < values.max() < 4096:
+                    raise ValueError(
+                        f"it is 16-bit but peaks at {values.max()}, so it would be nearly black: "
+                        "scale 12-bit or 8-bit data to the full range"
+                    )
                 picture = Image.fromarray(np.rint(values * (255 / white)).astype(np.uint8))
             return on_white(picture)
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:

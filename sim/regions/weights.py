@@ -11,7 +11,7 @@ from eigendecay.files.tensors import READERS
 from eigendecay.sim.regions.folding import Affine, fold
 from eigendecay.sim.regions.network import Network
 
-LAYOUTS = "save arrays W0, b0, W1, b1, ... or the state_dict() of a Sequential"
+LAYOUTS = "save arrays W0, b0, W1, b1, ... or the bare state_dict() of a Sequential"
 
 
 def read_network(path: Path, relu_after: Collection[str] = (), slope: float = 0.0) -> Network:

@@ -40,10 +40,24 @@ def test_a_folders_labels_are_its_subfolders_and_clutter_is_ignored(tmp_path):
     for clutter in ("bus/._a.PNG", "bus/Thumbs.db", "__MACOSX/bus/a.png", ".cache/a.png", "README"):
         (tmp_path / clutter).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / clutter).write_text("no image")
-    images = load_images(tmp_path)
+    with pytest.warns(UserWarning, match="left out 'README': no image suffix"):
+        images = load_images(tmp_path)
     assert images.ids.tolist() == names
     assert images.labels.tolist() == ["bus", "bus", "train", "čaj"]
-    np.testing.assert_array_equal(pixels(tmp_path), X[:4])
+    np.testing.assert_array_equal(images.framed(8).items, X[:4])
+
+
+@pytest.mark.parametrize("others", [["train/more/b.png"], ["train/b.png", "test/c.png"]])
+def test_train_as_a_class_or_a_split_is_not_guessed(tmp_path, others):
+    write_folder(tmp_path, X[: len(others) + 1], ["bus/a.png", *others])
+    with pytest.raises(ValueError, match="has 'train' beside 'bus'"):
+        load_images(tmp_path)
+
+
+def test_twelve_bits_in_a_sixteen_bit_file_are_not_read_as_black(tmp_path):
+    Image.fromarray(X[0, :, :, 0].astype(np.uint16) * 16).save(tmp_path / "scan.tif")
+    with pytest.raises(ValueError, match=r"scan\.tif: it is 16-bit but peaks at"):
+        pixels(tmp_path)
 
 
 def test_train_and_val_subfolders_are_splits(tmp_path):

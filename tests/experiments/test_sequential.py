@@ -99,3 +99,10 @@ def test_a_saved_state_dict_gives_the_adapter_s_network(tmp_path, suffix):
         assert_allclose(a, b)
     with pytest.raises(ValueError, match=r"--relu-after .* 0 \(linear\), 1 \(batch norm\), 3"):
         read_network(path)
+
+
+def test_a_forward_hook_is_refused():
+    model = nn.Sequential(nn.Linear(2, 3), nn.ReLU())
+    model[0].register_forward_hook(lambda layer, inputs, output: 0 * output)
+    with pytest.raises(ValueError, match=r"model\[0\].*forward hook"):
+        from_sequential(model)

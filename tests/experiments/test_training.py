@@ -271,3 +271,12 @@ def test_damaged_and_future_checkpoints_are_named(tmp_path, monkeypatch):
     (tmp_path / CHECKPOINT).write_bytes((tmp_path / CHECKPOINT).read_bytes()[:-9])
     with pytest.raises(ValueError, match=f"{CHECKPOINT} is not a checkpoint"):
         pretrain(tiny_data(), tiny_config(epochs=0), tmp_path)
+
+
+def test_a_whole_number_as_the_rate_trains_as_the_float_does(tmp_path):
+    data = Data(from_arrays(*stripes(48)), None)
+    whole, real = (
+        pretrain(data, tiny_config(optimizer="sgd", lr=lr), tmp_path / str(lr), progress=False)
+        for lr in (1, 1.0)
+    )
+    assert whole.history[-1]["loss"] == real.history[-1]["loss"]

@@ -69,6 +69,7 @@ def regions(
             )
         chosen, corners, pictures = _from_inputs(inputs, rows, seed) if inputs else ([], None, [])
 
+    note(f"ReLUs follow layers of width {', '.join(str(len(b)) for b in network.biases)}")
     plane = None if corners is None else plane_through(*corners)
     if half_width is None:
         half_width = MARGIN * plane.radius if plane else 1.0

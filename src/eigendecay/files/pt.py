@@ -9,7 +9,7 @@ import numpy as np
 from eigendecay.arrays import Array
 from eigendecay.files.errors import parsing
 
-ALLOWED = "save a tensor, a pair (X, y), or a dict of tensors and lists"
+ALLOWED = "save a tensor, a pair (X, y), a dict of tensors and lists, or a model's state_dict()"
 
 
 def read_pt(path: Path) -> dict[str, Array]:
