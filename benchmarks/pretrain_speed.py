@@ -100,11 +100,15 @@ def main():
     parser.add_argument("--encoder", default="small")
     parser.add_argument("--steps", type=int, default=20)
     parser.add_argument("--workers", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--compile", action="store_true", help="also time ours compiled")
     args = parser.parse_args()
     config = Config(encoder=args.encoder, views="cifar", precision="bfloat16")
 
     rate = isolated(ours, args.data, config, args.steps)
     print(f"{'eigendecay, bfloat16':<46} {rate:8.0f} images/s", flush=True)
+    if args.compile:
+        compiled = isolated(ours, args.data, replace(config, compile=True), args.steps)
+        print(f"{'eigendecay, bfloat16, compiled':<46} {compiled:8.0f} images/s", flush=True)
     variants = [("float32", False), ("bfloat16", False), ("bfloat16", True)]
     trials = [(*variant, workers) for variant in variants for workers in args.workers]
     for trial, peer in zip(
