@@ -96,3 +96,11 @@ def test_unlabelled_rows_give_pmp_the_modes_that_few_labelled_ones_lack(real):
 def test_bad_input_is_named(change, message):
     with pytest.raises(ValueError, match=message):
         compare_curves(**{"X": np.eye(60), "y": np.arange(60) % 2} | change)
+
+
+def test_labels_that_mean_nothing_are_predicted_at_chance():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(800, 300)), rng.integers(4, size=800)
+    (raw,) = compare_curves(X, y, [100, 200], betas=[], ridge=10.0)
+    assert_allclose(raw.predicted_accuracy, 0.25, atol=0.03)
+    assert raw.worst_gap < 0.1
