@@ -56,3 +56,11 @@ def row_blocks(rows: Array, elements: int = 2**25) -> Iterator[slice]:
     """Slices that cover ``rows`` in order, each of about ``elements`` numbers."""
     step = max(1, elements // rows.shape[1])
     return (slice(start, start + step) for start in range(0, len(rows), step))
+
+
+def check_finite(name: str, X: Array) -> None:
+    """Scan in blocks that stay in cache. Arithmetic on float16 is slow, so its bits are read."""
+    for rows in row_blocks(X, 2**18) if X.dtype.kind == "f" else ():
+        block = X[rows]
+        if X.dtype != np.float16 or (block.view(np.uint16) & 0x7FFF).max() >= 0x7C00:
+            finite(name, block, rows.start)

@@ -1,9 +1,12 @@
 """The command line. Each command imports what it needs when it runs, which keeps start-up fast."""
 
 import sys
+import warnings
 from importlib import import_module
 
 import typer
+
+from eigendecay.cli.output import note
 
 COMMANDS = (
     *("demo", "spectrum", "curves", "verify", "fit", "predict", "forecast"),
@@ -26,9 +29,11 @@ for name in COMMANDS:
 
 
 def main() -> None:
-    """Run a command. Bad input ends in one line on standard error, and status 1."""
+    """Run a command. A warning is one line on standard error; so is bad input, with status 1."""
     try:
-        app(prog_name="eigendecay")
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
+            app(prog_name="eigendecay")
     except (ValueError, OSError) as error:
         sys.exit(f"error: {error}")
     except ModuleNotFoundError as error:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from eigendecay.cli.output import JsonFlag, Seed, note, print_json
-from eigendecay.cli.pretrain import Device, Root, Source, plain_warnings
+from eigendecay.cli.pretrain import Device, Root, Source
 
 
 def embed(
@@ -42,22 +42,21 @@ def embed(
     from eigendecay.experiments import embedding
     from eigendecay.experiments.distributed import leads
 
-    with plain_warnings():
-        rows, dim = embedding.embed(
-            data,
-            encoder,
-            out,
-            split=split,
-            root=root,
-            size=size,
-            limit=limit,
-            copies=copies,
-            seed=seed,
-            batch_size=batch_size,
-            precision=precision,
-            device=device or "auto",
-            overwrite=overwrite,
-        )
+    rows, dim = embedding.embed(
+        data,
+        encoder,
+        out,
+        split=split,
+        root=root,
+        size=size,
+        limit=limit,
+        copies=copies,
+        seed=seed,
+        batch_size=batch_size,
+        precision=precision,
+        device=device or "auto",
+        overwrite=overwrite,
+    )
     if leads():
         note(f"{rows} rows of {dim} features")
         if as_json:

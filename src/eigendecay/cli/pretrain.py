@@ -1,9 +1,6 @@
 """``eigendecay pretrain``."""
 
 import tomllib
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -20,14 +17,6 @@ Source = Annotated[
 ]
 Root = Annotated[Path, typer.Option(help="Folder in which the named image sets are kept.")]
 Device = Annotated[str | None, typer.Option(help="auto (the default), cpu, cuda or cuda:N.")]
-
-
-@contextmanager
-def plain_warnings() -> Iterator[None]:
-    """Show each warning as one line, without the source code that raised it."""
-    with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
-        yield
 
 
 def _option(help: str) -> Any:
@@ -90,8 +79,7 @@ def pretrain(
     from eigendecay.experiments import training
     from eigendecay.experiments.distributed import leads
 
-    with plain_warnings():
-        run = training.pretrain(data, chosen, out, root=root)
+    run = training.pretrain(data, chosen, out, root=root)
     if not leads():
         return
     first, last = run.history[0], run.history[-1]

@@ -11,11 +11,11 @@ from eigendecay.arrays import (
     Array,
     FloatArray,
     IntArray,
+    check_finite,
     column_names,
     finite,
     matrix,
     nonnegative,
-    row_blocks,
 )
 from eigendecay.estimators.accuracy import predicted_accuracy
 from eigendecay.estimators.spectrum import Spectrum
@@ -103,8 +103,7 @@ def compare_curves(
 
     rng = np.random.default_rng(seed)
     used = rng.permutation(len(rows))[: max(USUAL_ROWS, 2 * int(counts[-1]) + FOLDS)]
-    for block in row_blocks(rows):
-        finite("X", rows[block], block.start)
+    check_finite("X", rows)
     Y, classes = _targets(labels, used)
     extra = [] if X_unlabeled is None else [Spectrum.from_features(X_unlabeled)]
     for spectrum in extra:

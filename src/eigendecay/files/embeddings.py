@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from eigendecay.arrays import Array, finite, matrix, row_blocks
+from eigendecay.arrays import Array, check_finite, matrix
 from eigendecay.files.errors import naming, some
 from eigendecay.files.join import match_labels
 from eigendecay.files.labels import as_classes, as_text
@@ -177,11 +177,3 @@ def read_parts(
         elif roles.is_label(name) or name in ("ids", *roles.ids):
             raise ValueError(f"{name!r} has shape {array.shape}, but {key!r} has {len(X)} rows")
     return X, None, others
-
-
-def check_finite(name: str, X: Array) -> None:
-    """Scan in blocks that stay in cache. Arithmetic on float16 is slow, so its bits are read."""
-    for rows in row_blocks(X, 2**18) if X.dtype.kind == "f" else ():
-        block = X[rows]
-        if X.dtype != np.float16 or (block.view(np.uint16) & 0x7FFF).max() >= 0x7C00:
-            finite(name, block, rows.start)
