@@ -14,7 +14,7 @@ COMMANDS = (
 )
 EXPERIMENTS_EXTRA = {
     *("filelock", "huggingface_hub", "llvmlite", "numba"),
-    *("timm", "torch", "torchvision", "transformers"),
+    *("submitit", "timm", "torch", "torchvision", "transformers"),
 }
 
 app = typer.Typer(
