@@ -1,5 +1,6 @@
-"""Array types, and the checks that turn bad input into one clear error."""
+"""Array types, the limits on their size, and checks that turn bad input into one clear error."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,6 +10,41 @@ from numpy.typing import ArrayLike, NDArray
 FloatArray = NDArray[np.float64]
 IntArray = NDArray[np.int64]
 Array = NDArray[Any]
+
+# Each is well above what real work brings, and docs/limits.md gives the reasons.
+LIMITS = {
+    "features": 16_384,
+    "rows": 10**9,
+    "classes": 25_000,
+    "labels that all differ": 10_000,
+    "sizes": 1000,
+    "repeats": 100_000,
+    "numbers to hold at once": 2**32,
+}
+
+
+def check_limit(name: str, count: float, unit: str, hint: str = "") -> None:
+    """Refuse ``count`` of ``unit``, a key of ``LIMITS``, before anything that large is made."""
+    if count > LIMITS[unit]:
+        raise ValueError(f"{name} has {count:,.15g} {unit} and the limit is {LIMITS[unit]:,}{hint}")
+
+
+def check_held(name: str, *shape: float, hint: str = "") -> None:
+    """Refuse an array of this shape that would have to be in memory all at once."""
+    check_limit(name, math.prod(map(float, shape)), "numbers to hold at once", hint)
+
+
+def check_shape(name: str, rows: int, features: int) -> None:
+    hint = ": is it transposed?" if rows <= LIMITS["features"] else ""
+    check_limit(name, features, "features", hint)
+    check_limit(name, rows, "rows")
+
+
+def check_classes(classes: int, rows: int) -> None:
+    """Refuse this many classes among this many labelled rows."""
+    unit = "labels that all differ" if classes == rows else "classes"
+    check_limit("y", classes, unit, ": are they ids?")
+    check_held(f"y, with {classes:,} classes in {rows:,} rows,", classes, rows)
 
 
 def nonnegative(name: str, value: ArrayLike) -> FloatArray:
@@ -34,6 +70,13 @@ def matrix(name: str, value: ArrayLike) -> Array:
         raise ValueError(f"{name} has no {'columns' if len(array) else 'rows'}")
     if array.dtype.kind not in "biuf":
         raise ValueError(f"{name} must hold real numbers, got {array.dtype}")
+    return array
+
+
+def feature_matrix(name: str, value: ArrayLike) -> Array:
+    """A ``matrix`` of embeddings, within the limits on rows and features."""
+    array = matrix(name, value)
+    check_shape(name, *array.shape)
     return array
 
 
