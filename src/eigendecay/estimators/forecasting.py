@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
-from eigendecay.arrays import Array, FloatArray, IntArray, column_names, finite, matrix
-from eigendecay.estimators.classifier import PMPClassifier, encode_labels
+from eigendecay.arrays import Array, FloatArray, IntArray, column_names, finite
 from eigendecay.estimators.folds import fingerprints, training_folds
 from eigendecay.estimators.growth import progress
+from eigendecay.estimators.labels import encode_labels, labelled_rows
 from eigendecay.estimators.pool import Pool
+from eigendecay.estimators.probe import Probe
 from eigendecay.estimators.spectrum import Spectrum
 from eigendecay.theory.checks import positive
 from eigendecay.theory.separation import accuracy_at, separation_at
@@ -94,10 +95,9 @@ def forecast(
     proportions. Cross-validation measures where the curve stands. The learning-curve theory, in the
     principal modes of ``X_unlabeled``, says how it goes on.
     """
-    rows = finite("X", matrix("X", X))
-    if np.shape(y) != (len(rows),):
-        raise ValueError(f"X has {len(rows)} rows but y has shape {np.shape(y)}")
-    classes, labels = encode_labels(np.asarray(y))
+    rows, targets = labelled_rows(X, y)
+    finite("X", rows)
+    classes, labels = encode_labels(targets)
     if sizes is not None and np.ndim(sizes) > 1:
         raise ValueError("sizes must be a flat list; pass the pool as X_unlabeled=")
     counts = len(rows) * np.array(USUAL_MULTIPLES) if sizes is None else positive("sizes", sizes)
@@ -147,7 +147,7 @@ def _outlook(X: Array, labels: IntArray, pool: Pool) -> Outlook:
 
 def _margins(X: Array, labels: IntArray, pool: Pool, train: Array) -> FloatArray:
     """By how much each held-out row's class is more probable than its best rival, in logs."""
-    model = PMPClassifier().fit(X[train], labels[train], X_unlabeled=pool)
+    model = Probe().fit(X[train], labels[train], X_unlabeled=pool)
     logs = np.log(model.predict_proba(X[~train]) + np.finfo(float).tiny)
     own = model.classes_ == labels[~train, None]
     return np.asarray(logs[own] - np.where(own, -np.inf, logs).max(axis=1))

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.sparse import diags_array
 
 from eigendecay.arrays import Array, IntArray
 from eigendecay.estimators.calibration import softmax, spread
@@ -61,7 +60,7 @@ class Graph:
         self.balance = np.ones(len(points), np.float32)
         for _ in range(10):
             self.balance = np.sqrt(self.balance / (edges @ self.balance))
-        walk = diags_array(1 / (edges @ self.balance)) @ edges @ diags_array(self.balance)
+        walk = (edges * (1 / (edges @ self.balance))[:, None] * self.balance).tocsr()
         values, vectors = np.linalg.eigh(points.T @ points / len(points))
         self.whitener = vectors / np.sqrt(values + 0.1 * values.mean())
         white = self.smooth = points @ self.whitener

@@ -6,9 +6,9 @@ and an analysis of variance in each mode weighs the candidates for ``top`` and `
 """
 
 import numpy as np
-from scipy.special import softmax
 
 from eigendecay.arrays import FloatArray, IntArray
+from eigendecay.estimators.calibration import softmax
 from eigendecay.theory.curves import learning_curve
 
 TOPS = np.geomspace(0.03, 100, 25)

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from eigendecay.arrays import Array, IntArray
 
@@ -26,6 +25,8 @@ def nearest(queries: Array, points: Array, count: int) -> IntArray:
 
 def averaging(found: IntArray, weights: Array, size: int) -> Any:
     """The sparse matrix (len(found), size) with ``weights`` in the columns ``found``."""
+    from scipy.sparse import csr_array  # Slow to import, and a linear model predicts without it.
+
     values = np.broadcast_to(weights, found.shape).astype(np.float32).ravel()
     starts = np.arange(len(found) + 1) * found.shape[1]
     return csr_array((values, found.ravel(), starts), shape=(len(found), size))
