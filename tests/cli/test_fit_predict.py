@@ -37,15 +37,15 @@ def refused(outcome, cause):
 
 
 def test_a_spreadsheet_of_labels_becomes_predictions(cli, tmp_path):
-    np.savez("$x_.npz", X=X, ids=IDS)
+    np.savez("$x_$.npz", X=X, ids=IDS)
     FRAME[["id", "label"]][11::-1].to_csv("labels.csv", index=False)
-    report = json.loads(cli("fit", "$x_.npz", "--labels", "labels.csv", "--json").out)
+    report = json.loads(cli("fit", "$x_$.npz", "--labels", "labels.csv", "--json").out)
     direct = PMPClassifier().fit(X[:12], LABELS[:12], X_unlabeled=X)
     assert (report["beta"], report["loss"]) == (direct.beta_, direct.loss_)
     assert (report["labelled"], report["pool"]) == (12, 90)
     assert (tmp_path / report["figure"]).read_bytes().startswith(b"\x89PNG")
 
-    assert cli("predict", "out", "$x_.npz", "--probabilities", "--out", "p.csv").status == 0
+    assert cli("predict", "out", "$x_$.npz", "--probabilities", "--out", "p.csv").status == 0
     assert (tmp_path / "p.csv").read_text("utf-8").startswith("\ufeffids,prediction,probability,")
     table = pd.read_csv("p.csv", dtype={"ids": str})
     assert table.ids.tolist() == IDS
@@ -53,6 +53,13 @@ def test_a_spreadsheet_of_labels_becomes_predictions(cli, tmp_path):
     chances = table[[f"p({label})" for label in direct.classes_]]
     np.testing.assert_allclose(chances, direct.predict_proba(X), atol=1e-5)
     np.testing.assert_array_equal(table.probability, chances.max(axis=1))
+
+
+def test_ids_and_their_heading_stay_text(cli, fitted):
+    FEATURES[:3].assign(**{"@name": ["=A1", "+A1", "-A1"]}).to_csv("new.csv", index=False)
+    lines = cli("predict", "out", "new.csv").out.splitlines()
+    assert [line.split(",")[0] for line in lines] == ["'@name", "'=A1", "'+A1", "'-A1"]
+    assert lines[1].split(",")[1] == "'=1+1"
 
 
 def test_a_pool_file_counts_as_unlabelled_rows(cli, fitted):

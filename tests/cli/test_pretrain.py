@@ -34,6 +34,13 @@ def test_pretrain_then_embed_then_spectrum(cli):
     assert sorted(np.load("loose.npz")) == ["X", "ids"]
 
 
+def test_images_without_labels_get_no_column_of_accuracy(cli):
+    np.savez("images.npz", X=stripes()[0])
+    header, _, *rows = cli("pretrain", "images.npz", *TINY).out.splitlines()
+    assert header.endswith("projector NESum")
+    assert [row.split()[0] for row in rows] == ["0", "1", "2"]
+
+
 def test_a_repeated_command_prints_the_same_table_and_another_is_refused(cli):
     np.savez("images.npz", **dict(zip("Xy", stripes(), strict=True)))
     first, again = (cli("pretrain", "images.npz", *TINY) for _ in range(2))

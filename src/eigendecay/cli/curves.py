@@ -7,22 +7,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from eigendecay.cli.inputs import (
-    EmbeddingsFile,
-    Features,
-    IdColumns,
-    LabelColumn,
-    Labels,
-)
+from eigendecay.cli.inputs import EmbeddingsFile, Features, IdColumns, LabelColumn, Labels
 from eigendecay.cli.output import (
     FigureFolder,
     JsonFlag,
     Seed,
     Sizes,
-    note,
     numbers,
     print_json,
     print_table,
+    write_figure,
 )
 
 if TYPE_CHECKING:
@@ -63,9 +57,8 @@ def curves(
         print_curves(found)
 
     from eigendecay.paper_figs.curves import curves_figure
-    from eigendecay.paper_figs.style import save
 
-    note(f"wrote {save(curves_figure(found, file.name), out / 'curves.png')}")
+    write_figure(curves_figure(found, file.name), out / "curves.png")
 
 
 def print_curves(found: Sequence["Curves"]) -> None:

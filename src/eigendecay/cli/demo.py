@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from eigendecay.cli.curves import print_curves
-from eigendecay.cli.output import FigureFolder, note
+from eigendecay.cli.output import FigureFolder, write_figure
 
 DEMO_FILE = Path(__file__).parents[1] / "data" / "cifar10-dinov2.npz"
 TITLE = "DINOv2-small on CIFAR-10"
@@ -39,12 +39,7 @@ def demo(out: FigureFolder = Path("out")) -> None:
     from eigendecay.paper_figs.curves import curves_figure
     from eigendecay.paper_figs.outlook import forecast_figure
     from eigendecay.paper_figs.spectra import spectra_figure
-    from eigendecay.paper_figs.style import save
 
-    figures = {
-        "curves": curves_figure(curves, TITLE),
-        "spectrum": spectra_figure({TITLE: spectrum}),
-        "forecast": forecast_figure(outlook, title=TITLE),
-    }
-    for name, figure in figures.items():
-        note(f"wrote {save(figure, out / f'{name}.png')}")
+    write_figure(curves_figure(curves, TITLE), out / "curves.png")
+    write_figure(spectra_figure({TITLE: spectrum}), out / "spectrum.png")
+    write_figure(forecast_figure(outlook, title=TITLE), out / "forecast.png")

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from eigendecay.cli.output import JsonFlag, Seed, note, print_json
-from eigendecay.cli.pretrain import Device, Root, Source
+from eigendecay.cli.images import Device, Root, Source
+from eigendecay.cli.output import JsonFlag, Seed, print_json
 
 
 def embed(
@@ -14,8 +14,8 @@ def embed(
     encoder: Annotated[
         str,
         typer.Option(
-            help="A run's folder, a timm or Hugging Face name, a checkpoint file, or"
-            " barlow-resnet50, simclr-resnet50, swav-resnet50 or mocov3-vit-b16."
+            help="A run's folder, a timm or Hugging Face name such as facebook/dinov2-small, a"
+            " checkpoint file, barlow-resnet50, simclr-resnet50, swav-resnet50 or mocov3-vit-b16."
         ),
     ],
     out: Annotated[Path, typer.Option(help="The .npz file to write.")] = Path("embeddings.npz"),
@@ -58,8 +58,7 @@ def embed(
         overwrite=overwrite,
     )
     if leads():
-        note(f"{rows} rows of {dim} features")
         if as_json:
             print_json({"out": str(out), "rows": rows, "features": dim})
         else:
-            print(out)
+            print(f"{out}: {rows:,} rows of {dim:,} features")

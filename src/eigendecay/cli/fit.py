@@ -16,7 +16,7 @@ from eigendecay.cli.inputs import (
     file_at,
     keep_inputs,
 )
-from eigendecay.cli.output import JsonFlag, note, print_json, print_table
+from eigendecay.cli.output import JsonFlag, note, print_json, print_table, write_figure
 
 
 def fit(
@@ -71,9 +71,8 @@ def fit(
         print(f"\n{len(y):,} labels and a pool of {pooled:,} rows.\n{model.selection_.reason}")
 
     from eigendecay.paper_figs.selection import selection_figure
-    from eigendecay.paper_figs.style import save
 
-    note(f"wrote {save(selection_figure(model, file.name), picture)}")
+    write_figure(selection_figure(model, file.name), picture)
 
 
 def number_or_auto(option: str, text: str) -> float | str:

@@ -15,6 +15,7 @@ from eigendecay.cli.output import (
     numbers,
     print_json,
     print_table,
+    write_figure,
 )
 
 if TYPE_CHECKING:
@@ -60,9 +61,8 @@ def forecast(
             print(f"\n{advice(needed, target, len(y))}")
 
     from eigendecay.paper_figs.outlook import forecast_figure
-    from eigendecay.paper_figs.style import save
 
-    note(f"wrote {save(forecast_figure(found, target, file.name), out / 'forecast.png')}")
+    write_figure(forecast_figure(found, target, file.name), out / "forecast.png")
 
 
 def advice(needed: "LabelsNeeded", target: float, have: int) -> str:
@@ -71,9 +71,9 @@ def advice(needed: "LabelsNeeded", target: float, have: int) -> str:
     if needed.expected is None:
         hope = f" At best it takes {needed.fewest:,} labels in all." if needed.fewest else ""
         return f"{goal} looks out of reach with these features.{hope}"
-    upper = f"{needed.most:,}" if needed.most else "out of reach"
     more = f"{needed.expected - have:,} more than" if needed.expected > have else "no more than"
+    worst = f"{needed.most:,}" if needed.most else "it is out of reach"
     return (
-        f"{goal} takes about {needed.expected:,} labels in all, {more} you have "
-        f"(80% interval: {needed.fewest:,} to {upper})."
+        f"{goal} takes about {needed.expected:,} labels in all, {more} you have.\n"
+        f"Within the 80% interval, it takes {needed.fewest:,} at best, and at worst {worst}."
     )

@@ -4,9 +4,12 @@ import json
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 FigureFolder = Annotated[Path, typer.Option(help="Folder for the figures.")]
@@ -39,9 +42,18 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     table = Table(*header, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for row in rows:
         table.add_row(*map(str, row))
-    Console(markup=False, emoji=False, highlight=False, width=10_000).print(table)
+    console = Console(markup=False, emoji=False, highlight=False, width=10_000)
+    with console.capture() as drawn:
+        console.print(table)
+    print(*map(str.rstrip, drawn.get().splitlines()), sep="\n")
 
 
 def note(message: str) -> None:
     """Tell the user about progress or about a file that was written."""
     print(message, file=sys.stderr)
+
+
+def write_figure(figure: "Figure", path: Path) -> None:
+    from eigendecay.paper_figs.style import save
+
+    note(f"wrote {save(figure, path)}")

@@ -4,23 +4,10 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
+from typer import Option
 
+from eigendecay.cli.images import Device, Root, Source
 from eigendecay.cli.output import JsonFlag, note, print_json, print_table
-
-Source = Annotated[
-    str,
-    typer.Argument(
-        help="An image folder, an image .npz, or cifar10, cifar100, stl10, mnist, fashion-mnist,"
-        " flowers102, stanford-cars, imagenet or imagenetv2."
-    ),
-]
-Root = Annotated[Path, typer.Option(help="Folder in which the named image sets are kept.")]
-Device = Annotated[str | None, typer.Option(help="auto (the default), cpu, cuda or cuda:N.")]
-
-
-def _option(help: str) -> Any:
-    return typer.Option(help=help, show_default=False)
 
 
 def _setting(text: str) -> tuple[str, object]:
@@ -39,29 +26,38 @@ def pretrain(
     data: Source,
     method: Annotated[
         str | None,
-        _option("barlow (default), simclr, moco, simsiam, byol, supcon, triplet or supervised."),
+        Option(
+            help="barlow (default), simclr, moco, simsiam, byol, supcon, triplet or supervised."
+        ),
     ] = None,
-    encoder: Annotated[str | None, _option("small (default), mlp, resnet18 or resnet50.")] = None,
-    epochs: Annotated[int | None, _option("Passes over the images (default 10).")] = None,
-    batch_size: Annotated[int | None, _option("Images a step, in all (default 256).")] = None,
-    lr: Annotated[float | None, _option("Peak learning rate.")] = None,
-    rho: Annotated[float | None, _option("Barlow Twins' off-diagonal weight (0.01).")] = None,
-    projector_depth: Annotated[int | None, _option("Linear layers (default 2).")] = None,
-    projector_width: Annotated[int | None, _option("Their width (default 1024).")] = None,
-    size: Annotated[int | None, _option("Side of a view in pixels.")] = None,
-    limit: Annotated[int | None, _option("Train on at most this many images.")] = None,
-    seed: Annotated[int | None, _option("Seed of every random choice (default 0).")] = None,
+    encoder: Annotated[
+        str | None, Option(help="small (default), mlp, resnet18 or resnet50.")
+    ] = None,
+    epochs: Annotated[int | None, Option(help="Passes over the images (default 10).")] = None,
+    batch_size: Annotated[int | None, Option(help="Images a step, in all (default 256).")] = None,
+    lr: Annotated[float | None, Option(help="Peak learning rate.")] = None,
+    rho: Annotated[float | None, Option(help="Barlow Twins' off-diagonal weight (0.01).")] = None,
+    projector_depth: Annotated[int | None, Option(help="Linear layers (default 2).")] = None,
+    projector_width: Annotated[int | None, Option(help="Their width (default 1024).")] = None,
+    size: Annotated[int | None, Option(help="Side of a view in pixels.")] = None,
+    limit: Annotated[int | None, Option(help="Train on at most this many images.")] = None,
+    seed: Annotated[int | None, Option(help="Seed of every random choice (default 0).")] = None,
     device: Device = None,
     preset: Annotated[
-        str | None, _option("paper-barlow, paper-simclr, paper-supervised or paper-barlow-stl10.")
+        str | None,
+        Option(help="paper-barlow, paper-simclr, paper-supervised or paper-barlow-stl10."),
     ] = None,
-    config: Annotated[Path | None, _option("A TOML file of settings. Flags override it.")] = None,
+    config: Annotated[
+        Path | None, Option(help="A TOML file of settings. Flags override it.")
+    ] = None,
     settings: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="NAME=VALUE", help="Any other setting. May be repeated."),
+        Option("--set", metavar="NAME=VALUE", help="Any other setting. May be repeated."),
     ] = None,
     root: Root = Path("data"),
-    out: Annotated[Path | None, _option("Run folder (default runs/DATA-METHOD-ENCODER).")] = None,
+    out: Annotated[
+        Path | None, Option(help="Run folder (default runs/DATA-METHOD-ENCODER).")
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Train an encoder. Run the same command again to resume."""
@@ -91,16 +87,22 @@ def pretrain(
             | {"accuracy": last.get("accuracy"), "untrained_accuracy": first.get("accuracy")}
             | {"collapsed": last.get("collapsed", False)}
         )
-        return
+    else:
+        print_history(run.history)
+
+
+def print_history(history: list[dict[str, Any]]) -> None:
+    """A row for each epoch at which the network was measured."""
     rows = [
         [
             record["epoch"],
             f"{record['loss']:.4g}" if "loss" in record else "",
             f"{record['encoder']['nesum']:.2f}",
             f"{record['projector']['nesum']:.2f}",
-            f"{record['accuracy']:.1%}" if "accuracy" in record else "",
+            *([f"{record['accuracy']:.1%}"] if "accuracy" in record else []),
         ]
-        for record in run.history
+        for record in history
         if "encoder" in record
     ]
-    print_table(["epoch", "loss", "encoder NESum", "projector NESum", "probe accuracy"], rows)
+    header = ["epoch", "loss", "encoder NESum", "projector NESum", "probe accuracy"]
+    print_table(header[: len(rows[0])], rows)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from eigendecay.cli.images import Root
 from eigendecay.cli.output import (
     FigureFolder,
     JsonFlag,
@@ -13,8 +14,8 @@ from eigendecay.cli.output import (
     numbers,
     print_json,
     print_table,
+    write_figure,
 )
-from eigendecay.cli.pretrain import Root
 
 if TYPE_CHECKING:
     from eigendecay.arrays import Array
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 
 def _option(metavar: str, help: str) -> Any:
-    return typer.Option(metavar=metavar, help=help, show_default=False)
+    return typer.Option(metavar=metavar, help=help)
 
 
 def regions(
@@ -85,11 +86,9 @@ def regions(
     _report(found, {"widths": network.widths, "rows": chosen}, as_json)
 
     from eigendecay.paper_figs.partition import partition_figure
-    from eigendecay.paper_figs.style import save
 
     marks = dict(zip(map(str, chosen), plane.points, strict=True)) if plane else {}
-    figure = partition_figure(found, marks, pictures)
-    note(f"wrote {save(figure, out / 'regions.png')}")
+    write_figure(partition_figure(found, marks, pictures), out / "regions.png")
 
 
 def _choose(rows: str | None, count: int, seed: int) -> list[int]:
@@ -100,11 +99,8 @@ def _choose(rows: str | None, count: int, seed: int) -> list[int]:
     if rows is None:
         return sorted(np.random.default_rng(seed).choice(count, 3, replace=False).tolist())
     chosen = numbers("--rows", rows)
-    if (
-        len(set(chosen)) != 3
-        or len(chosen) != 3
-        or not all(r % 1 == 0 <= r < count for r in chosen)
-    ):
+    valid = {row for row in chosen if row.is_integer() and 0 <= row < count}
+    if not len(chosen) == len(valid) == 3:
         raise ValueError(f"--rows takes three different rows from 0 to {count - 1}, got {rows!r}")
     return [int(row) for row in chosen]
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from eigendecay.cli.inputs import FORMATS, Features, IdColumns, LabelColumn
-from eigendecay.cli.output import FigureFolder, JsonFlag, note, print_json, print_table
+from eigendecay.cli.output import FigureFolder, JsonFlag, print_json, print_table, write_figure
 
 
 def spectrum(
@@ -23,13 +23,14 @@ def spectrum(
     from eigendecay.files.embeddings import read_embeddings
     from eigendecay.files.errors import naming
 
-    short = len({path.name for path in files}) == len(files)
+    distinct = len({path.name for path in files}) == len(files)
+    names = [path.name if distinct else str(path) for path in files]
     spectra, records = {}, []
-    for path in files:
+    for name, path in zip(names, files, strict=True):
         X = read_embeddings(path, None, label_column, id_columns, features).X
         with naming(path):
             found = Spectrum.from_features(X, standardize)
-        spectra[path.name if short else str(path)] = found
+        spectra[name] = found
         fit = found.power_law
         records.append(
             {"file": str(path), "rows": len(X), "features": X.shape[1], "rank": found.rank}
@@ -45,13 +46,9 @@ def spectrum(
         cells += "|{fit_range[0]}-{fit_range[1]}|{r2:.3f}|{a:.3g}|{b:.3g}"
         print_table(
             ["file", "rows", "features", "rank", "NESum", "RankMe", "beta", "fit", "R2", "a", "b"],
-            [
-                (p.name if short else p, *cells.format(**r).split("|"))
-                for p, r in zip(files, records, strict=True)
-            ],
+            [(name, *cells.format(**r).split("|")) for name, r in zip(names, records, strict=True)],
         )
 
     from eigendecay.paper_figs.spectra import spectra_figure
-    from eigendecay.paper_figs.style import save
 
-    note(f"wrote {save(spectra_figure(spectra), out / 'spectrum.png')}")
+    write_figure(spectra_figure(spectra), out / "spectrum.png")

@@ -26,7 +26,7 @@ def verify(
     ] = None,
     examples: Annotated[int, typer.Option(min=1, help="Random cases for each property.")] = 100,
     seed: Seed = 0,
-    json: JsonFlag = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Check the papers' statements by proof, random search and counterexample.
 
@@ -38,9 +38,9 @@ def verify(
     reports = []
     for report in catalogue.verify(*ids or (), examples=examples, seed=seed):
         reports.append(report)
-        if not json:
+        if not as_json:
             print(describe(report, in_full=bool(ids)), end="\n\n", flush=True)
-    if json:
+    if as_json:
         print_json([asdict(report) for report in reports])
     else:
         verdicts = Counter(report.verdict for report in reports)
