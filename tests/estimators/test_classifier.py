@@ -140,7 +140,7 @@ def test_the_selection_shows_what_was_tried():
     assert selection.held_out == 50
     assert sum(selection.shares) == pytest.approx(1)
     assert f"the {model.loss_} loss" in selection.reason
-    np.testing.assert_array_equal(model.eigenvalues_, Spectrum.from_features(POOL).eigenvalues)
+    np.testing.assert_allclose(model.eigenvalues_, Spectrum.from_features(POOL).eigenvalues)
 
 
 @pytest.mark.parametrize("setting", [(None, 2, "squared"), (0.7, 0.01, "logistic")])

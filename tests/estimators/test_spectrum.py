@@ -1,9 +1,11 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from eigendecay import PMPClassifier, Pool, Spectrum, compare_curves, forecast
+from eigendecay import PMP, PMPClassifier, Pool, Spectrum, compare_curves, forecast
 from eigendecay.arrays import row_blocks
 from eigendecay.estimators import moments
 
@@ -28,7 +30,7 @@ def test_shards_and_blocks_merge_to_the_whole(X, monkeypatch):
     X[:1000] += 5
     whole = Spectrum.from_features(X)
     first, second, third = (Spectrum.from_features(part) for part in np.split(X, [1, 1000]))
-    monkeypatch.setattr(moments, "row_blocks", lambda X, size=64_000: row_blocks(X, size // 2))
+    monkeypatch.setattr(moments, "row_blocks", lambda X, size: row_blocks(X, size // 16))
     for merged in (third + (first + second), Spectrum.from_features(X)):
         assert_allclose(merged.eigenvalues, whole.eigenvalues, rtol=1e-9)
         assert merged.rankme == pytest.approx(whole.rankme)
@@ -56,6 +58,55 @@ def test_what_is_null_depends_on_the_precision(dtype, rank, widen):
     scales = np.repeat([1.0, 1e-4], 8)
     features = (rng.normal(size=(500, 16)) * scales @ rng.normal(size=(16, 64))).astype(dtype)
     assert Spectrum.from_features(features.astype(float) if widen else features).rank == rank
+
+
+@pytest.mark.parametrize("standardize", [True, False])
+@pytest.mark.parametrize("dtype", [np.float16, np.float64])
+def test_few_rows_give_what_their_scatter_would(monkeypatch, standardize, dtype):
+    rng = np.random.default_rng(0)
+    X = (rng.normal(size=(30, 20)) @ rng.normal(size=(20, 100)) + 5).astype(dtype)
+    X[:, 7] = 3
+
+    def results():
+        spectrum = Spectrum.from_batches(np.split(X, [1, 12]), standardize)
+        pmp = PMP(0.5, 3, standardize).fit(X)
+        assert_allclose(spectrum.eigenvectors.T @ spectrum.eigenvectors, np.eye(100), atol=1e-10)
+        assert_allclose(pmp.transform(X), (X - pmp.mean_) @ pmp.matrix_, atol=1e-5)
+        return spectrum, [spectrum.eigenvalues, spectrum.rankme, abs(spectrum.axes), pmp.matrix_]
+
+    wide, found = results()
+    monkeypatch.setattr(moments, "WIDE", 0)
+    square, expected = results()
+    assert (wide.moments.scatter, square.moments.scatter.shape) == (None, (100, 100))
+    assert wide.rank == 20
+    for ours, theirs in zip(found, expected, strict=True):
+        assert_allclose(ours, theirs, rtol=1e-7, atol=1e-10)
+
+
+def test_batches_outgrow_their_rows_without_a_seam(X):
+    streamed = Spectrum.from_batches(np.array_split(X[:200], 40))
+    assert streamed.moments.root.size == 0
+    assert_allclose(streamed.eigenvalues, np.linalg.eigvalsh(np.corrcoef(X[:200].T))[::-1])
+
+
+def test_few_rows_never_cost_the_features_squared():
+    X, y = np.random.default_rng(0).normal(size=(40, 3000)), np.arange(40) % 2
+    jobs = PMP().fit_transform, PMPClassifier().fit, compare_curves
+    tracemalloc.start()
+    repr(Spectrum.from_features(X))
+    for job in jobs:
+        job(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * 3000**2 / 2
+
+
+def test_a_value_close_to_null_is_judged_along_its_own_direction():
+    a, b, c = np.random.default_rng(0).normal(size=(3, 500))
+    X = np.column_stack([100 + a, 100 + 3 * a, 1e-3 * b, c]).astype(np.float16)
+    spectrum = Spectrum.from_features(X, standardize=False)
+    assert spectrum.rank == 3
+    assert spectrum.eigenvalues[2] == pytest.approx(1e-6, rel=0.2)
 
 
 def test_integers_are_exact_however_few_bits_they_take():

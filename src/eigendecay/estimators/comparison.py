@@ -11,8 +11,10 @@ from eigendecay.arrays import (
     Array,
     FloatArray,
     IntArray,
+    check_classes,
     check_finite,
     column_names,
+    feature_matrix,
     finite,
     matrix,
     nonnegative,
@@ -86,7 +88,7 @@ def compare_curves(
     ``X_unlabeled``) and two give the prediction and the ``repeats`` training subsets of each size.
     So ``sizes`` reach half the rows. By default the theory picks each ridge.
     """
-    rows = matrix("X", X)
+    rows = feature_matrix("X", X)
     if len(labels := np.atleast_1d(y)) != len(rows):
         raise ValueError(f"X has {len(rows)} rows but y has {len(labels)}")
     if len(rows) < MIN_ROWS:
@@ -140,6 +142,7 @@ def _targets(labels: Array, used: IntArray) -> tuple[FloatArray, bool]:
     classes, codes = np.unique(columns[used, 0], return_inverse=True)
     if len(classes) > len(used) // 2:
         raise ValueError(f"y has {len(classes)} classes in {len(used)} rows; are they ids?")
+    check_classes(len(classes), len(used))
     return (codes[:, None] == np.arange(len(classes))).astype(np.float64), True
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
-from eigendecay.arrays import Array, FloatArray, IntArray, column_names, finite
+from eigendecay.arrays import Array, FloatArray, IntArray, column_names
 from eigendecay.estimators.folds import fingerprints, training_folds
 from eigendecay.estimators.growth import progress
 from eigendecay.estimators.labels import encode_labels, labelled_rows
@@ -96,7 +96,6 @@ def forecast(
     principal modes of ``X_unlabeled``, says how it goes on.
     """
     rows, targets = labelled_rows(X, y)
-    finite("X", rows)
     classes, labels = encode_labels(targets)
     if sizes is not None and np.ndim(sizes) > 1:
         raise ValueError("sizes must be a flat list; pass the pool as X_unlabeled=")
@@ -136,11 +135,12 @@ def _outlook(X: Array, labels: IntArray, pool: Pool) -> Outlook:
     spectrum = pool.spectrum
     if spectrum.moments.count < 2 * X.shape[1]:
         spectrum += Spectrum.from_features(X)
+    coordinates = spectrum.project(X)
     ran_out = spectrum.rank > 0.9 * min(spectrum.moments.count, max(len(X), len(pool.rows)))
     measured_at = float(folds.sum(axis=1).mean())
     grid = np.geomspace(len(counts), HORIZON * len(X), 100)
     dimension = X.shape[1] if ran_out else spectrum.rank
-    curve = progress(spectrum.project(X), labels, dimension, np.append(measured_at, grid))
+    curve = progress(coordinates, labels, dimension, np.append(measured_at, grid))
     gain = GAIN * np.sqrt(np.clip(spectrum.beta, *BETA_RANGE)) * (curve[1:] - curve[0])
     return Outlook(len(X), classes, separation, high - low, grid, gain)
 

@@ -3,14 +3,15 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigendecay.arrays import Array, IntArray, matrix
+from eigendecay.arrays import Array, IntArray, check_classes, check_finite, feature_matrix
 
 
 def labelled_rows(X: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
-    """``X`` and ``y`` as arrays, once each row is known to have one label."""
-    rows, labels = matrix("X", X), np.asarray(y)
+    """``X`` and ``y`` as arrays, once each row is known to be finite and to have one label."""
+    rows, labels = feature_matrix("X", X), np.asarray(y)
     if labels.shape != (len(rows),):
         raise ValueError(f"X has {len(rows)} rows but y has shape {labels.shape}")
+    check_finite("X", rows)
     return rows, labels
 
 
@@ -20,6 +21,7 @@ def encode_labels(y: Array) -> tuple[Array, IntArray]:
         classes, labels = np.unique(y, return_inverse=True)
     except TypeError:
         raise ValueError("y mixes labels of different types, or has missing ones") from None
+    check_classes(len(classes), len(y))
     plain = np.array(classes.tolist())
     if plain.dtype.kind == "f" and not np.isfinite(plain).all():
         raise ValueError("y has missing labels: NaN or infinity")

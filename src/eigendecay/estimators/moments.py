@@ -7,9 +7,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigendecay.arrays import Array, FloatArray, column_names, finite, matrix, row_blocks
+from eigendecay.arrays import Array, FloatArray, column_names, feature_matrix, finite, row_blocks
 
-MAX_FEATURES = 16_384
+# Up to this many rows a feature, the rows are cheaper to keep and decompose than their scatter.
+WIDE = 0.75
 CACHE_ELEMENTS = 2**16
 # Stored bits of the fraction in bfloat16, float16 and float32.
 NARROW_FORMATS = (7, 10, 23)
@@ -19,13 +20,15 @@ NARROW_FORMATS = (7, 10, 23)
 class Moments:
     """The row count, mean and centred scatter ``sum((x - mean) (x - mean)')`` of some features.
 
+    Either ``scatter`` is kept or, while the rows are few, a ``root`` whose ``root' root`` it is.
     ``bits`` is the longest binary fraction among the values, and ``whole`` says that all are
     integers. Together they tell how finely the values were rounded.
     """
 
     count: int
     mean: FloatArray
-    scatter: FloatArray
+    scatter: FloatArray | None
+    root: FloatArray
     bits: int
     whole: bool
     columns: tuple[str, ...] | None = None
@@ -33,12 +36,9 @@ class Moments:
     @classmethod
     def of(cls, X: ArrayLike) -> Self:
         """The moments of ``X`` (rows, features), read in blocks, so a memory map stays on disk."""
-        rows = matrix("X", X)
-        if rows.shape[1] > MAX_FEATURES:
-            raise ValueError(
-                f"X has {rows.shape[1]} features and the limit is {MAX_FEATURES}; is it transposed?"
-            )
-        blocks = list(row_blocks(rows))
+        rows = feature_matrix("X", X)
+        # Eight rows a feature make merging cheap, and keep narrow blocks in the cache.
+        blocks = list(row_blocks(rows, min(max(8 * rows.shape[1] ** 2, 2**19), 2**25)))
         buffer = np.empty(rows[blocks[0]].shape)
         total = reduce(cls.__add__, (cls._of_block(rows[b], b.start, buffer) for b in blocks))
         return replace(total, columns=column_names(X))
@@ -57,12 +57,12 @@ class Moments:
                 total += part.sum(axis=0)
             shift = total / len(block)
             block -= shift
-            scatter = block.T @ block
-        if not np.isfinite(scatter.diagonal()).all():
+            bits = 53 - (used & -used).bit_length()
+            moments = cls(len(block), origin + shift, *_gathered(block), bits, whole)
+        if not np.isfinite(moments.variance).all():
             finite("X", rows, first_row)
             raise ValueError("X has values so large that their squares overflow")
-        bits = 53 - (used & -used).bit_length()
-        return cls(len(block), origin + shift, scatter, bits, whole)
+        return moments
 
     def __add__(self, other: Self) -> Self:
         if len(other.mean) != len(self.mean):
@@ -71,21 +71,21 @@ class Moments:
         count = self.count + other.count
         gap = other.mean - self.mean
         between = gap * np.sqrt(self.count * other.count / count)
-        scatter = np.outer(between, between)
-        scatter += self.scatter
-        scatter += other.scatter
+        parts = _gathered(np.vstack([self.root, other.root, between]), self.scatter, other.scatter)
         mean = self.mean + gap * (other.count / count)
         bits, whole = max(self.bits, other.bits), self.whole and other.whole
-        return type(self)(count, mean, scatter, bits, whole, self.columns or other.columns)
+        return type(self)(count, mean, *parts, bits, whole, self.columns or other.columns)
 
     def check_columns(self, columns: tuple[str, ...] | None) -> None:
         if self.columns and columns and self.columns != columns:
             raise ValueError("the data frames must have the same columns, in the same order")
 
     @property
-    def covariance(self) -> FloatArray:
-        """The scatter over the row count, as He & Ozay define it."""
-        return self.scatter / self.count
+    def variance(self) -> FloatArray:
+        """Each column's, over the row count, as He & Ozay define it."""
+        if self.scatter is None:
+            return np.asarray(np.einsum("ij,ij->j", self.root, self.root) / self.count)
+        return self.scatter.diagonal() / self.count
 
     @property
     def epsilon(self) -> float:
@@ -95,3 +95,16 @@ class Moments:
         Integers count as exact.
         """
         return 2.0 ** -(self.bits if self.bits in NARROW_FORMATS and not self.whole else 52)
+
+
+def _gathered(
+    root: FloatArray, *scatters: FloatArray | None
+) -> tuple[FloatArray | None, FloatArray]:
+    """``root' root`` plus the ``scatters``, as a scatter and a root of which one is empty."""
+    present = [scatter for scatter in scatters if scatter is not None]
+    if not present and len(root) <= WIDE * root.shape[1]:
+        return None, root.copy()
+    total = root.T @ root
+    for scatter in present:
+        total += scatter
+    return total, root[:0].copy()

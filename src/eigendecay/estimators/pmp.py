@@ -1,7 +1,7 @@
 """PostMan-Pat as a scikit-learn transformer."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from eigendecay.arrays import Array, FloatArray, finite, row_blocks
 from eigendecay.estimators.spectrum import Spectrum
-from eigendecay.theory.pmp import check_settings, pmp_matrix
+from eigendecay.theory.pmp import check_settings, pmp_gains, pmp_matrix
 
 
 @dataclass
@@ -23,9 +23,15 @@ class _Map:
     base_rank: int
 
     @cached_property
-    def matrix(self) -> FloatArray:
-        modes = self.spectrum.eigenvalues, self.spectrum.eigenvectors
-        return self.spectrum.scaling[:, None] * pmp_matrix(*modes, self.beta, self.base_rank)
+    def factors(self) -> tuple[FloatArray, ...]:
+        """Matrices whose product is the map: two thin ones at a low rank, or else the map."""
+        spectrum, directions = self.spectrum, self.spectrum.directions
+        if 2 * spectrum.rank < len(directions):
+            gains = pmp_gains(spectrum.eigenvalues, self.beta, self.base_rank)
+            return spectrum.axes * gains[: spectrum.rank], directions.T
+        values = spectrum.eigenvalues[: spectrum.rank]
+        symmetric = pmp_matrix(values, directions, self.beta, self.base_rank)
+        return (spectrum.scaling[:, None] * symmetric,)
 
 
 class PMP(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -60,7 +66,7 @@ class PMP(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignor
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Learn the map from unlabelled rows. A memory map is read in blocks."""
         self._map = _Map(self._spectrum(X, reset=True), self.beta, self.base_rank)
-        _ = self._map.matrix
+        _ = self._map.factors
         return self
 
     def partial_fit(self, X: ArrayLike, y: object = None) -> Self:
@@ -77,8 +83,9 @@ class PMP(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignor
         check_is_fitted(self)
         rows = validate_data(self, X, reset=False, ensure_all_finite=False)
         out = np.empty(rows.shape, "f4" if rows.dtype in (np.float16, np.float32) else "f8")
-        for block in row_blocks(rows, 2**23):
-            out[block] = (finite("X", rows[block], block.start) - self.mean_) @ self.matrix_
+        for block in row_blocks(rows, 2**22):
+            centred = finite("X", rows[block], block.start) - self.mean_
+            out[block] = reduce(np.matmul, self._map.factors, centred)
         return out
 
     @property
@@ -93,7 +100,7 @@ class PMP(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignor
     @property
     def matrix_(self) -> FloatArray:
         check_is_fitted(self)
-        return self._map.matrix
+        return reduce(np.matmul, self._map.factors)
 
     def _spectrum(self, X: ArrayLike, reset: bool) -> Spectrum:
         check_settings(self.beta, self.base_rank)

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigendecay.arrays import Array, FloatArray, finite, matrix, row_blocks
+from eigendecay.arrays import Array, FloatArray, feature_matrix, finite, row_blocks
 from eigendecay.estimators.folds import fingerprints
 from eigendecay.estimators.neighbours import averaging, nearest, unit
 from eigendecay.estimators.spectrum import Spectrum
@@ -27,7 +27,7 @@ class Pool:
     """
 
     def __init__(self, X: ArrayLike) -> None:
-        self.rows = matrix("X_unlabeled", X)
+        self.rows = feature_matrix("X_unlabeled", X)
         try:
             self.spectrum = Spectrum.from_features(X)
         except ValueError as error:
@@ -86,7 +86,7 @@ def search_lens(spectrum: Spectrum, base_rank: int, rank: int) -> Array:
     """The map from standardised rows to the leading PMP coordinates, where neighbours are found."""
     rank = min(rank, spectrum.rank)
     gains = safe_gains(spectrum, SEARCH_BETA, base_rank)
-    return np.asarray(spectrum.eigenvectors[:, :rank] * gains[:rank], dtype=np.float32)
+    return np.asarray(spectrum.directions[:, :rank] * gains[:rank], dtype=np.float32)
 
 
 def safe_gains(spectrum: Spectrum, beta: float | None, base_rank: int) -> FloatArray:

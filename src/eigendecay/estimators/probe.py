@@ -52,13 +52,13 @@ class Probe:
         settings = self._settings()
         given, targets = self._labelled(X, y)
         classes, labels = encode_labels(targets)
-        pool = self._pool(finite("X", given), X_unlabeled)
+        pool = self._pool(given, X_unlabeled)
         spectrum = pool if isinstance(pool, Spectrum) else pool.spectrum
+        axes = spectrum.directions.astype(np.float32)
         if not spectrum.rank:
             raise ValueError("every feature is constant, so nothing tells the classes apart")
         # C classes span up to C - 1 directions. The paper's 10 serves where they are few.
         base_rank = max(10, min(len(classes) // 2, spectrum.rank // 8))
-        axes = spectrum.eigenvectors[:, : spectrum.rank].astype(np.float32)
         rows = standardised(spectrum, given)
         near = pool.surroundings(rows, len(classes), base_rank) if isinstance(pool, Pool) else None
         problem = Problem(

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from eigendecay.arrays import Array, IntArray
+from eigendecay.estimators.principal import principal
 
 SINGLE_PRECISION_FROM = 2**18
 MAX_STEPS = 200
@@ -27,12 +28,8 @@ class Design:
         dtype = np.float32 if rows.size >= SINGLE_PRECISION_FROM else np.float64
         self.mean = rows.mean(axis=0, dtype=np.float64).astype(dtype)
         centred = np.subtract(rows, self.mean, dtype=dtype)
-        wide = len(rows) < rows.shape[1]
-        squares, vectors = np.linalg.eigh(centred @ centred.T if wide else centred.T @ centred)
-        keep = squares > 16 * np.finfo(dtype).eps * max(squares[-1], 1)
-        squares, vectors = squares[keep], vectors[:, keep]
-        self.basis = centred.T @ (vectors / np.sqrt(squares)) if wide else vectors
-        self.matrix = _with_ones(vectors * np.sqrt(squares) if wide else centred @ vectors)
+        squares, self.basis, coordinates = principal(centred, 16 * float(np.finfo(dtype).eps), 1)
+        self.matrix = _with_ones(coordinates)
         self.squares = np.append(squares, dtype(len(rows)))
         self.penalised = np.append(np.ones_like(squares), dtype(0))
         self.targets = (labels == np.arange(classes)[:, None]).astype(dtype)

@@ -7,8 +7,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigendecay.arrays import FloatArray, column_names, finite, matrix, row_blocks
+from eigendecay.arrays import Array, FloatArray, column_names, finite, matrix, row_blocks
 from eigendecay.estimators.moments import Moments
+from eigendecay.estimators.principal import principal
 from eigendecay.theory.spectrum import PowerLaw, fit_power_law, nesum, rankme
 
 EPSILON_32, EPSILON_64 = 2.0**-23, 2.0**-52
@@ -62,19 +63,37 @@ class Spectrum:
     @cached_property
     def scaling(self) -> FloatArray:
         """What each centred column is multiplied by. It is 0 for a constant column."""
-        varies = self._variance > self._rounding
-        spread = np.sqrt(np.where(varies, self._variance, 1.0)) if self.standardize else 1.0
+        variance = self.moments.variance
+        varies = variance > self._rounding
+        spread = np.sqrt(np.where(varies, variance, 1.0)) if self.standardize else 1.0
         return np.where(varies, 1 / spread, 0.0)
 
-    @property
+    @cached_property
     def eigenvalues(self) -> FloatArray:
         """One for each feature, largest first. Those that rounding alone could explain are 0."""
-        return self._modes[0]
+        if self.moments.scatter is not None and "_modes" not in vars(self):
+            # The vectors take half the time, and are only needed if a value is close to null.
+            values = np.linalg.eigvalsh(self._covariance(self.moments.scatter))[::-1]
+            rounding = (self._rounding * self.scaling**2)[self.scaling > 0]
+            least, most = np.quantile(rounding, [0, 1]) if rounding.size else (0, 0)
+            live = self._exceed(values, most)
+            if np.array_equal(live, self._exceed(values, least)):
+                return np.where(live, values, 0.0)
+        values = self._modes[0]
+        return np.pad(values, (0, len(self.mean) - len(values)))
 
-    @property
+    @cached_property
     def eigenvectors(self) -> FloatArray:
         """Orthonormal columns, in the order of ``eigenvalues``."""
-        return self._modes[1]
+        if self.moments.scatter is not None:
+            return self._modes[1]
+        rest = np.linalg.qr(self.directions, "complete")[0][:, self.rank :]
+        return np.hstack([self.directions, rest])
+
+    @property
+    def directions(self) -> FloatArray:
+        """The eigenvectors that are not null: (features, rank)."""
+        return self._modes[1][:, : self.rank]
 
     @property
     def rank(self) -> int:
@@ -97,14 +116,20 @@ class Spectrum:
     @cached_property
     def rankme(self) -> float:
         """RankMe of the features as given: its definition neither centres nor scales them."""
-        squares = np.linalg.eigvalsh(self.moments.covariance + np.outer(self.mean, self.mean))
-        resolved = squares > np.sqrt(len(squares)) * EPSILON_64 * squares[-1]
+        moments = self.moments
+        if moments.scatter is None:
+            root = np.vstack([moments.root / np.sqrt(moments.count), self.mean])
+            squares = np.linalg.eigvalsh(root @ root.T)
+        else:
+            between = np.outer(self.mean, self.mean)
+            squares = np.linalg.eigvalsh(moments.scatter / moments.count + between)
+        resolved = squares > np.sqrt(len(self.mean)) * EPSILON_64 * squares[-1]
         return rankme(np.sqrt(np.where(resolved, squares, 0.0)))
 
     @cached_property
     def axes(self) -> FloatArray:
         """The map from centred features to principal coordinates: (features, rank)."""
-        return self.scaling[:, None] * self.eigenvectors[:, : self.rank]
+        return self.scaling[:, None] * self.directions
 
     def project(self, X: ArrayLike) -> FloatArray:
         """The principal coordinates of ``X``, of shape (rows, rank)."""
@@ -112,30 +137,42 @@ class Spectrum:
         if rows.shape[1] != len(self.mean):
             raise ValueError(f"X has {rows.shape[1]} features, the spectrum {len(self.mean)}")
         self.moments.check_columns(column_names(X))
-        out = np.empty((len(rows), self.rank))
-        for block in row_blocks(rows):
+        out = np.empty((len(rows), self.axes.shape[1]))
+        for block in row_blocks(rows, 2**22):
             np.matmul(finite("X", rows[block], block.start) - self.mean, self.axes, out=out[block])
         return out
 
     @property
-    def _variance(self) -> FloatArray:
-        return self.moments.scatter.diagonal() / self.moments.count
-
-    @property
     def _rounding(self) -> FloatArray:
         """The most variance that rounding to the input's format can give each column."""
-        return (self.moments.epsilon / 2) ** 2 * (self._variance + self.mean**2)
+        return (self.moments.epsilon / 2) ** 2 * (self.moments.variance + self.mean**2)
+
+    def _covariance(self, scatter: FloatArray) -> FloatArray:
+        covariance = scatter / self.moments.count
+        covariance *= self.scaling
+        covariance *= self.scaling[:, None]
+        return covariance
+
+    def _exceed(self, values: FloatArray, rounding: FloatArray | float) -> Array:
+        """Which eigenvalues are not null, given the ``rounding`` of the stored values along them.
+
+        That counts at the upper edge of a noise spectrum. To it comes the error of the arithmetic
+        that made the values, and of ours.
+        """
+        n, d = self.moments.count, len(self.mean)
+        arithmetic = max(d, 32) * (min(self.moments.epsilon, EPSILON_32) ** 2 + EPSILON_64)
+        floor = rounding * (1 + np.sqrt(d / n)) ** 2 + arithmetic * values.max(initial=0)
+        return np.asarray(values > floor)
 
     @cached_property
     def _modes(self) -> tuple[FloatArray, FloatArray]:
-        n, d = self.moments.count, len(self.mean)
-        values, vectors = np.linalg.eigh(
-            self.moments.covariance * self.scaling * self.scaling[:, None]
-        )
-        # A mode is null below the rounding of the stored values along it, at the upper edge of a
-        # noise spectrum, plus the error of the arithmetic that made them and of ours.
-        stored = (self._rounding * self.scaling**2) @ vectors**2 * (1 + np.sqrt(d / n)) ** 2
-        arithmetic = min(self.moments.epsilon, EPSILON_32) ** 2 + EPSILON_64
-        values[values <= stored + max(d, 32) * arithmetic * abs(values[-1])] = 0.0
+        """Eigenvalues and their vectors. From few rows, there are no more of them than rows."""
+        moments = self.moments
+        if moments.scatter is None:
+            root = moments.root * (self.scaling / np.sqrt(moments.count))
+            values, vectors, _ = principal(root, len(self.mean) * EPSILON_64)
+        else:
+            values, vectors = np.linalg.eigh(self._covariance(moments.scatter))
+        values[~self._exceed(values, (self._rounding * self.scaling**2) @ vectors**2)] = 0.0
         order = np.argsort(-values, kind="stable")
         return values[order], vectors[:, order]

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eigendecay.arrays import FloatArray
+from eigendecay.estimators.principal import principal
 from eigendecay.theory.curves import learning_curve
 
 
@@ -44,10 +45,9 @@ class Sample:
 
     def __init__(self, X: FloatArray, Y: FloatArray) -> None:
         n, self.dimension = X.shape
-        values, vectors = np.linalg.eigh(X.T @ X / n)
-        kept = np.flatnonzero(values > 1e-12 * values[-1])[::-1]
-        self.eigenvalues: FloatArray = values[kept]
-        self.modes: FloatArray = X @ (vectors[:, kept] / np.sqrt(self.eigenvalues))
+        squares, _, self.modes = principal(X, 1e-12)
+        self.eigenvalues: FloatArray = squares / n
+        self.modes /= np.sqrt(self.eigenvalues)
         self.weights: FloatArray = self.modes.T @ Y / n
         self.targets = Y
 
