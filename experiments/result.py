@@ -15,13 +15,21 @@ FORMAT_VERSION = 1
 RECORDED = Path(__file__).parent / "results"
 
 
+def recorded() -> dict[str, Path]:
+    """The result that comes with the package, by the name of its study."""
+    return {path.stem.removesuffix("-cpu"): path for path in sorted(RECORDED.glob("*-cpu.json"))}
+
+
 def environment() -> dict[str, Any]:
     """The hardware, and the versions of the numerical libraries that this process has loaded."""
     loaded = [name for name in ("numpy", "scipy", "numba", "torch") if name in sys.modules]
+    hardware = {"machine": platform.machine(), "cores": os.cpu_count()}
+    if "torch" in loaded and (cuda := sys.modules["torch"].cuda).is_initialized():
+        hardware["device"] = cuda.get_device_name()
     return {
         "versions": {"python": platform.python_version()}
         | {name: version(name) for name in ("eigendecay", *loaded)},
-        "hardware": {"machine": platform.machine(), "cores": os.cpu_count()},
+        "hardware": hardware,
     }
 
 

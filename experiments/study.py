@@ -1,43 +1,49 @@
 """Finding and running studies.
 
-A study is a module of ``eigendecay.experiments.studies`` with ``SUMMARY`` and ``COST`` (a few words
-each), ``SCALES`` (a frozen dataclass of settings for each scale) and ``run(config, workspace)``,
-which returns its measurements as plain JSON values. It imports torch only inside ``run``. Its
-figures are the ``FIGURES`` of the module of the same name in ``eigendecay.paper_figs``.
+A study is a module of ``eigendecay.experiments.studies`` with ``SUMMARY``, ``COST`` and
+``PAPER_COST`` (a few words each), ``SCALES`` (a frozen dataclass of settings for each scale) and
+``run(config, workspace)``, which returns its measurements as plain JSON values. Importing it loads
+no torch. Its figures are the ``FIGURES`` of its namesake in ``eigendecay.paper_figs``.
 """
 
 import pkgutil
+import re
 from dataclasses import asdict, dataclass
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
+from typing import TYPE_CHECKING
 
 from eigendecay.experiments import studies as package
+from eigendecay.experiments.config import choose
 from eigendecay.experiments.result import Result
+
+if TYPE_CHECKING:
+    from eigendecay.experiments.cluster import Cluster
 
 
 @dataclass(frozen=True)
 class Workspace:
-    """Where a study finds its images, and where it keeps runs so that it can resume."""
+    """Where a study finds its images, where it keeps its runs, and what carries them out."""
 
     data: Path
     runs: Path
+    cluster: "Cluster | None" = None
 
 
-def studies() -> dict[str, ModuleType]:
-    """Every study's module, by the name that the command line uses."""
-    return {
-        found.name.replace("_", "-"): import_module(f"{package.__name__}.{found.name}")
-        for found in pkgutil.iter_modules(package.__path__)
-    }
+def study_names() -> list[str]:
+    """The names that the command line uses, with fig10 after fig9."""
+    names = [found.name.replace("_", "-") for found in pkgutil.iter_modules(package.__path__)]
+    return sorted(names, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(2), name))
+
+
+def load_study(name: str) -> ModuleType:
+    choose("study", name, study_names())
+    return import_module(f"{package.__name__}.{name.replace('-', '_')}")
 
 
 def run_study(name: str, scale: str, workspace: Workspace) -> Result:
-    known = studies()
-    if name not in known:
-        raise ValueError(f"unknown study {name!r}: choose from {', '.join(known)}")
-    study = known[name]
-    if scale not in study.SCALES:
-        raise ValueError(f"unknown scale {scale!r}: choose from {', '.join(study.SCALES)}")
+    study = load_study(name)
+    choose("scale", scale, study.SCALES)
     config = study.SCALES[scale]
     return Result(name, scale, asdict(config), study.run(config, workspace))

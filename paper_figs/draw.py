@@ -1,21 +1,44 @@
-"""From a study's result to its figure files."""
+"""From studies' results to their figure files."""
 
+import csv
+from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
+
+from joblib import Parallel, delayed
 
 from eigendecay.experiments.result import Result
-from eigendecay.experiments.study import studies
+from eigendecay.experiments.study import study_names
+from eigendecay.files.atomic import atomic
 from eigendecay.paper_figs.style import save
 
+# Starting processes takes as long as a few figures do.
+PARALLEL_FROM = 8
 
-def draw(result: Result, folder: Path) -> list[Path]:
-    """Write each figure of ``result`` as PNG and PDF."""
-    if result.study not in studies():
-        raise ValueError(f"no figures are known for the study {result.study!r}")
-    module = import_module(f"eigendecay.paper_figs.{result.study.replace('-', '_')}")
-    figures = {name: build(result) for name, build in module.FIGURES.items()}
-    return [
-        save(figure, folder / f"{name}.{suffix}")
-        for name, figure in figures.items()
-        for suffix in ("png", "pdf")
-    ]
+
+def _module(study: str) -> ModuleType:
+    if study not in study_names():
+        raise ValueError(f"no figures are known for the study {study!r}")
+    return import_module(f"eigendecay.paper_figs.{study.replace('-', '_')}")
+
+
+def _write(result: Result, name: str, folder: Path) -> list[Path]:
+    module = _module(result.study)
+    figure = module.FIGURES[name](result)
+    paths = [save(figure, folder / f"{name}.png")]
+    figure.set_layout_engine("none")  # The first drawing has laid it out.
+    paths.append(save(figure, folder / f"{name}.pdf"))
+    if hasattr(module, "rows"):
+        paths.append(folder / f"{name}.csv")
+        with atomic(paths[-1]) as scratch, scratch.open("w", newline="", encoding="utf-8") as file:
+            csv.writer(file).writerows(module.rows(result))
+    return paths
+
+
+def draw(results: Sequence[Result], folder: Path) -> list[Path]:
+    """Write each figure as PNG and PDF, and each table as CSV too."""
+    wanted = [(result, name) for result in results for name in _module(result.study).FIGURES]
+    pool = Parallel(n_jobs=-1 if len(wanted) >= PARALLEL_FROM else 1)
+    written = pool(delayed(_write)(result, name, folder.resolve()) for result, name in wanted)
+    return [folder / path.name for paths in written for path in paths]

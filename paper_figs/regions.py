@@ -168,10 +168,10 @@ def collapse(result: Result) -> Figure:
 
 
 FIGURES = {
-    "fig9_regions_accuracy": count_and_accuracy,
-    "fig10_regions_shapes": shapes,
-    "fig11_regions_mnist": partial(final_regions, "mnist"),
-    "fig12_regions_fashion_mnist": partial(final_regions, "fashion-mnist"),
+    "regions_fig9_accuracy": count_and_accuracy,
+    "regions_fig10_shapes": shapes,
+    "regions_fig11_mnist": partial(final_regions, "mnist"),
+    "regions_fig12_fashion_mnist": partial(final_regions, "fashion-mnist"),
     "regions_epochs": count_by_epoch,
     "regions_spectrum": count_and_spectrum,
     "regions_collapse": collapse,

@@ -13,6 +13,7 @@ import numpy as np
 
 from eigendecay.experiments.data.arrays import from_arrays
 from eigendecay.experiments.data.folders import from_folder
+from eigendecay.experiments.data.gratings import gratings
 from eigendecay.experiments.data.images import Images
 from eigendecay.experiments.downloads import fetch
 
@@ -128,4 +129,5 @@ PUBLISHED = {
     "stanford-cars": Published(_cars),
     "imagenet": Published(_imagenet, ("train", "val", "test", *SUBSET_SHA256)),
     "imagenetv2": Published(_imagenet_v2, ("matched-frequency", "threshold0.7", "top-images")),
+    "gratings": Published(gratings),
 }

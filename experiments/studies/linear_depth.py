@@ -17,6 +17,7 @@ from eigendecay.theory.spectrum import fit_power_law
 
 SUMMARY = "a deeper linear projector leaves the encoder a steeper spectrum"
 COST = "a minute"
+PAPER_COST = "a larger simulation, without a GPU"
 
 
 @dataclass(frozen=True)

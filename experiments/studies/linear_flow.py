@@ -23,6 +23,7 @@ from eigendecay.theory.deep_linear import imbalances, layer_spectra
 
 SUMMARY = "layers balance and align under weight decay, but not under Barlow Twins"
 COST = "seconds"
+PAPER_COST = "a larger simulation, without a GPU"
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 SUMMARY = "linear regions under seven objectives, against accuracy and spectrum"
 COST = "28 core-minutes"
+PAPER_COST = "56 runs of 100 epochs, and 6 short ones"
 
 # Tables 5 and 6. Table 6 leaves the triplet loss's weight decay blank, so it is Table 5's.
 RATES = {

@@ -12,6 +12,7 @@ from eigendecay.theory.late import error_ratio
 
 SUMMARY = "the ratio of two kernels' errors dips below its limit if K1 < K2"
 COST = "seconds"
+PAPER_COST = "a larger simulation, without a GPU"
 
 
 @dataclass(frozen=True)

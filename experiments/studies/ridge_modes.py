@@ -12,6 +12,7 @@ from eigendecay.theory.spectrum import power_law
 
 SUMMARY = "the error in each mode, beside Eq 17 and its correction"
 COST = "seconds"
+PAPER_COST = "a larger simulation, without a GPU"
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from eigendecay.theory.spectrum import power_law
 
 SUMMARY = "learning-curve slopes in each regime, beside the printed and corrected exponents"
 COST = "a minute"
+PAPER_COST = "a larger simulation, without a GPU"
 
 
 @dataclass(frozen=True)

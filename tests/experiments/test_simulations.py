@@ -51,7 +51,7 @@ def test_the_recorded_slopes_are_near_the_corrected_exponents():
 
 
 def test_the_curves_cross_once_where_predicted(data_of):
-    data = data_of("ridge-crossing")
+    data = data_of("fig5")
     assert len(data["predicted_crossings"]) == 1
     assert data["observed_crossings"] == pytest.approx(data["predicted_crossings"], rel=0.2)
 

@@ -10,13 +10,17 @@ from eigendecay.cli.output import FigureFolder
 
 def figures(
     results: Annotated[
-        list[Path] | None, typer.Argument(help="Files from `run`. Default: the recorded results.")
+        list[Path] | None,
+        typer.Argument(help="Files from `run`, or names of recorded studies. Default: all those."),
     ] = None,
     out: FigureFolder = Path("out"),
 ) -> None:
-    """Redraw the figures of the reference experiments, as PNG and PDF."""
-    from eigendecay.experiments.result import RECORDED, Result
+    """Redraw the figures and tables of the reference experiments, as PNG and PDF."""
+    from eigendecay.experiments.result import Result, recorded
     from eigendecay.paper_figs.draw import draw
 
-    for path in results or sorted(RECORDED.glob("*.json")):
-        print(*draw(Result.load(path), out), sep="\n")
+    known = recorded()
+    paths = [known.get(str(given), given) for given in results or ()] or list(known.values())
+    if missing := [path for path in paths if not path.is_file()]:
+        raise ValueError(f"{missing[0]} is neither a file nor one of {', '.join(known)}")
+    print(*draw([Result.load(path) for path in paths], out), sep="\n")

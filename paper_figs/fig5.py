@@ -25,4 +25,4 @@ def crossing(result: Result) -> Figure:
     return figure
 
 
-FIGURES = {"ridge_crossing": crossing}
+FIGURES = {"fig5_crossing": crossing}

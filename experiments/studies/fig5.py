@@ -12,6 +12,7 @@ from eigendecay.theory.spectrum import power_law
 
 SUMMARY = "the learning curves of two power laws cross where the theory says"
 COST = "seconds"
+PAPER_COST = "a larger simulation, without a GPU"
 
 
 @dataclass(frozen=True)

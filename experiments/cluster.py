@@ -1,0 +1,93 @@
+"""Running calls in processes of their own, on this machine or under Slurm, through submitit."""
+
+import os
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import submitit
+from submitit.core.utils import UncompletedJobError
+
+from eigendecay.experiments.config import choose
+
+T = TypeVar("T")
+DAY_MINUTES, MOST_REQUEUES = 24 * 60, 20
+
+
+class _Resumable(submitit.helpers.Checkpointable, Generic[T]):
+    """A job that is queued again when it is pre-empted or out of time. It returns its error."""
+
+    def __init__(self, call: Callable[[], T]) -> None:
+        self.call = call
+
+    def __call__(self) -> T | Exception:
+        try:
+            return self.call()
+        except (ValueError, OSError) as error:
+            return ValueError(str(error))
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """``kind`` is ``local`` or ``slurm``, and ``parameters`` are those of submitit's AutoExecutor.
+
+    At most ``jobs`` run at once: by default one on this machine, and all of them under Slurm.
+    """
+
+    kind: str = "local"
+    jobs: int | None = None
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        choose("cluster", self.kind, ("local", "slurm"))
+        if self.jobs is not None and self.jobs < 1:
+            raise ValueError(f"jobs must be at least 1, got {self.jobs}")
+
+    def _executor(self, logs: Path) -> submitit.AutoExecutor:
+        threads = max((os.cpu_count() or 1) // (self.jobs or 1), 1)
+        usual = {
+            "name": "eigendecay",
+            "timeout_min": DAY_MINUTES,
+            "cpus_per_task": 4,
+            "local_setup": [f"export OMP_NUM_THREADS=${{OMP_NUM_THREADS:-{threads}}}"],
+        }
+        try:
+            executor = submitit.AutoExecutor(
+                logs,
+                cluster=self.kind,
+                slurm_max_num_timeout=MOST_REQUEUES,
+                local_max_num_timeout=MOST_REQUEUES,
+            )
+            executor.update_parameters(**usual | dict(self.parameters))
+        except (RuntimeError, NameError, AssertionError) as error:
+            raise ValueError(f"cannot use {self.kind}: {' '.join(str(error).split())}") from error
+        return executor
+
+    def run(
+        self, calls: Mapping[int, Callable[[], T]], logs: Path
+    ) -> Iterator[tuple[int, Callable[[], T]]]:
+        """As each call ends, its key and a function that gives its value or raises its error."""
+        executor, waiting = self._executor(logs), deque(calls)
+        limit = self.jobs or (1 if self.kind == "local" else len(calls))
+        running: dict[int, submitit.Job[Any]] = {}
+        while waiting or running:
+            while waiting and len(running) < limit:
+                key = waiting.popleft()
+                running[key] = executor.submit(_Resumable(calls[key]))
+            time.sleep(0.2)
+            for key in [key for key, job in running.items() if job.done()]:
+                yield key, partial(_value, running.pop(key))
+
+
+def _value(job: "submitit.Job[T | Exception]") -> T:
+    try:
+        value = job.result()
+    except UncompletedJobError as error:
+        raise OSError(f"job {job.job_id} died: see {job.paths.stderr}") from error
+    if isinstance(value, Exception):
+        raise value
+    return value

@@ -1,0 +1,52 @@
+"""Names for the images and encoders that a study uses. This module loads no torch."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from eigendecay.experiments.config import Config
+
+METHODS = {"barlow": "Barlow Twins", "simclr": "SimCLR", "supervised": "supervised"}
+
+
+@dataclass(frozen=True)
+class Source:
+    """At most ``limit`` images of one split of a published set, perhaps under a ``shift``.
+
+    With ``copies``, its features are those of that many random crops and flips of each image.
+    """
+
+    name: str
+    split: str = "train"
+    limit: int | None = None
+    shift: str | None = None
+    copies: int = 0
+
+    def test(self, limit: int | None = None) -> "Source":
+        return Source(self.name, "test", limit)
+
+
+@dataclass(frozen=True)
+class Trained:
+    """An encoder that is trained here, once for all the studies that name it."""
+
+    images: Source
+    config: Config
+
+    @property
+    def label(self) -> str:
+        return METHODS[self.config.method]
+
+    def but(self, **settings: Any) -> Self:
+        return replace(self, config=replace(self.config, **settings))
+
+
+@dataclass(frozen=True)
+class Downloaded:
+    """An encoder that ``load_encoder`` knows by ``name``."""
+
+    label: str
+    name: str
+    size: int | None = None
+
+
+Net = Trained | Downloaded

@@ -1,0 +1,54 @@
+"""Figure 10: how the best exponent moves with the probe's weight decay."""
+
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from eigendecay.experiments.evaluation.plans import Grid, Labels
+from eigendecay.experiments.reference import BENCHMARKS
+from eigendecay.experiments.specs import Net, Source
+from eigendecay.experiments.studies import table3
+from eigendecay.experiments.study import Workspace
+from eigendecay.experiments.sweep import Job, sweep
+
+if TYPE_CHECKING:
+    from eigendecay.experiments.shelf import Shelf
+
+SUMMARY = "PMP's exponent against weight decay, with few labels"
+COST = "minutes"
+PAPER_COST = "ImageNet through 3 ResNet-50s"
+
+
+@dataclass(frozen=True)
+class Settings:
+    nets: tuple[Net, ...]
+    labels: Labels
+    test: Source
+    grid: Grid
+
+
+SCALES = {s: Settings(b.nets, b.labels[1], b.test, b.grid) for s, b in BENCHMARKS.items()}
+_CPU, _VIT = SCALES["cpu"], table3.SCALES["cpu"]
+SCALES["cpu"] = Settings(
+    (*_CPU.nets, *_VIT.nets),
+    _VIT.columns[1].labels,
+    _VIT.columns[1].tests[0],
+    replace(_CPU.grid, decays=(1e-4, 1e-2, 0.1, 0.3, 1.0, 3.0)),
+)
+
+
+def decays(shelf: "Shelf", net: Net, labels: Labels, test: Source, grid: Grid) -> dict[str, Any]:
+    """Accuracies [draw][decay][exponent], where the plain probe comes before the exponents."""
+    from eigendecay.experiments.evaluation.exponents import Probing
+
+    probing = Probing(shelf, net, labels.pool, test, labels.images)
+    settings = [(beta, decay) for decay, beta in product(grid.decays, (None, *grid.betas))]
+    found = [probing.fixed(settings, grid.probe, labels.per_class, d) for d in range(labels.draws)]
+    return {"accuracy": np.reshape(found, (labels.draws, len(grid.decays), -1)).tolist()}
+
+
+def run(config: Settings, workspace: Workspace) -> dict[str, Any]:
+    task = config.labels, config.test, config.grid
+    return sweep(workspace, [Job({"encoder": n.label}, decays, (n, *task)) for n in config.nets])

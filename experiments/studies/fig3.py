@@ -1,0 +1,49 @@
+"""Figure 3: the spectra of the encoder and the projector as training goes on."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from eigendecay.experiments.brief import outline
+from eigendecay.experiments.reference import PAIRS
+from eigendecay.experiments.specs import Trained
+from eigendecay.experiments.study import Workspace
+from eigendecay.experiments.sweep import Job, sweep
+
+if TYPE_CHECKING:
+    from eigendecay.experiments.shelf import Shelf
+
+SUMMARY = "encoder and projector spectra through training"
+COST = "minutes"
+PAPER_COST = "2 ResNet-18 runs"
+
+
+@dataclass(frozen=True)
+class Settings:
+    nets: tuple[Trained, ...]
+
+
+SCALES = {scale: Settings(pair) for scale, pair in PAIRS.items()}
+
+
+def spectra(shelf: "Shelf", net: Trained) -> dict[str, Any]:
+    """``dominant`` counts the eigenvalues within a factor of ten of the largest."""
+
+    def brief(part: dict[str, Any]) -> dict[str, Any]:
+        values = np.array(part["eigenvalues"])
+        counts = {"dominant": int((values >= values[0] / 10).sum())}
+        return outline(values) | counts | {key: part[key] for key in ("nesum", "beta")}
+
+    return {
+        "epochs": [
+            {"epoch": record["epoch"], "accuracy": record["accuracy"]}
+            | {part: brief(record[part]) for part in ("encoder", "projector")}
+            for record in shelf.run(net).history
+            if "encoder" in record
+        ]
+    }
+
+
+def run(config: Settings, workspace: Workspace) -> dict[str, Any]:
+    return sweep(workspace, [Job({"encoder": net.label}, spectra, (net,)) for net in config.nets])

@@ -1,0 +1,65 @@
+"""Figure 4: how white Barlow Twins leaves the encoder, against its accuracy (Appendix C.2)."""
+
+from dataclasses import dataclass
+from itertools import product
+from typing import TYPE_CHECKING, Any
+
+from eigendecay.estimators.spectrum import Spectrum
+from eigendecay.experiments.evaluation.plans import Recipe
+from eigendecay.experiments.reference import STOCK
+from eigendecay.experiments.specs import Source, Trained
+from eigendecay.experiments.study import Workspace
+from eigendecay.experiments.sweep import Job, sweep
+
+if TYPE_CHECKING:
+    from eigendecay.experiments.shelf import Shelf
+
+SUMMARY = "NESum against accuracy, over projector depth and rho"
+COST = "minutes"
+PAPER_COST = "75 ResNet-18 runs"
+
+
+@dataclass(frozen=True)
+class Settings:
+    net: Trained
+    depths: tuple[int, ...]
+    rhos: tuple[float, ...]
+    seeds: tuple[int, ...]
+    pool: Source
+    test: Source
+    probe: Recipe
+    weight_decay: float
+
+
+SCALES = {
+    scale: Settings(s.barlow, s.depths, s.rhos, s.seeds, s.pool, s.test, s.probe, s.weight_decay)
+    for scale, s in STOCK.items()
+}
+
+
+def whiteness(
+    shelf: "Shelf", net: Trained, pool: Source, test: Source, probe: Recipe, decay: float
+) -> dict[str, Any]:
+    """NESum is that of the test images' features as they are. Accuracies are in percent."""
+    from eigendecay.experiments.evaluation.exponents import Probing
+
+    found = Spectrum.from_features(shelf.features(net, test), standardize=False)
+    probing = Probing(shelf, net, pool, test)
+    return {
+        "nesum": found.nesum,
+        "fixed": probing.fixed([(None, decay)], probe)[0],
+        "tuned": probing.tuned([None])[0],
+    }
+
+
+def run(config: Settings, workspace: Workspace) -> dict[str, Any]:
+    scoring = config.pool, config.test, config.probe, config.weight_decay
+    jobs = [
+        Job(
+            {"depth": depth, "rho": rho, "seed": seed},
+            whiteness,
+            (config.net.but(projector_depth=depth, rho=rho, seed=seed), *scoring),
+        )
+        for seed, depth, rho in product(config.seeds, config.depths, config.rhos)
+    ]
+    return sweep(workspace, jobs)

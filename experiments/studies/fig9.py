@@ -1,0 +1,53 @@
+"""Figure 9: PMP on Barlow Twins when every image has its label."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from eigendecay.experiments.brief import outline
+from eigendecay.experiments.evaluation.plans import Grid, Recipe
+from eigendecay.experiments.reference import BENCHMARKS
+from eigendecay.experiments.specs import Net, Source
+from eigendecay.experiments.study import Workspace
+from eigendecay.experiments.sweep import Job, sweep
+
+if TYPE_CHECKING:
+    from eigendecay.experiments.shelf import Shelf
+
+SUMMARY = "PMP's exponent when all the labels are known"
+COST = "minutes"
+PAPER_COST = "ImageNet through ResNet-50"
+
+
+@dataclass(frozen=True)
+class Settings:
+    net: Net
+    images: Source
+    test: Source
+    probe: Recipe
+    betas: tuple[float, ...] = Grid().betas
+    weight_decay: float = 0.0001
+
+
+SCALES = {
+    scale: Settings(b.nets[0], replace(b.labels[0].pool, limit=None), b.test, b.grid.probe)
+    for scale, b in BENCHMARKS.items()
+}
+
+
+def all_labels(shelf: "Shelf", config: Settings) -> dict[str, Any]:
+    from eigendecay.experiments.evaluation.exponents import Probing
+
+    probing = Probing(shelf, config.net, config.images, config.test)
+    settings = [(beta, config.weight_decay) for beta in (None, *config.betas)]
+    plain, *pmp = probing.fixed(settings, config.probe)
+    spectrum = probing.spectrum
+    return {
+        "beta": spectrum.beta,
+        "spectrum": outline(spectrum.eigenvalues),
+        "LP": plain,
+        "PMP": pmp,
+    }
+
+
+def run(config: Settings, workspace: Workspace) -> dict[str, Any]:
+    return sweep(workspace, [Job({"encoder": config.net.label}, all_labels, (config,))])

@@ -1,0 +1,20 @@
+"""Table 1: five ways to learn from few labels."""
+
+from eigendecay.experiments.evaluation.tables import Column, Table, run
+from eigendecay.experiments.reference import BENCHMARKS
+
+__all__ = ["COST", "SCALES", "SUMMARY", "run"]
+
+SUMMARY = "linear probe, linear MLP, PMP, fine-tuning and PMPClassifier with few labels"
+COST = "minutes"
+PAPER_COST = "ImageNet through 3 ResNet-50s; 375 fine-tunings"
+
+SCALES = {
+    scale: Table(
+        bench.nets,
+        ("LP", "MLP", "PMP", "NFT", "PMPClassifier"),
+        tuple(Column(labels, (bench.test,)) for labels in bench.labels),
+        bench.grid,
+    )
+    for scale, bench in BENCHMARKS.items()
+}

@@ -1,0 +1,42 @@
+"""Table 2: transfer to other images, with PMP fitted to those (Appendix C.5)."""
+
+from dataclasses import replace
+
+from eigendecay.experiments.evaluation.plans import Labels
+from eigendecay.experiments.evaluation.tables import Column, Table, run
+from eigendecay.experiments.reference import BENCHMARKS, GRATINGS
+from eigendecay.experiments.specs import Source
+
+__all__ = ["COST", "SCALES", "SUMMARY", "run"]
+
+SUMMARY = "PMP against the linear probe on other data sets"
+COST = "minutes"
+PAPER_COST = "3 data sets through 3 ResNet-50s"
+
+
+def _column(name: str, images: Source, copies: int = 0, tests: int | None = None) -> Column:
+    """Where the images are few, ``copies`` of each give PMP a covariance of full rank."""
+    return Column(Labels(name, images, replace(images, copies=copies)), (images.test(tests),))
+
+
+_COLUMNS = {
+    "smoke": (_column("all", GRATINGS), _column("60 images", replace(GRATINGS, limit=60), 2)),
+    "cpu": (
+        _column("4,000 images", Source("fashion-mnist", limit=4000), tests=2000),
+        _column("200 images", Source("fashion-mnist", limit=200), copies=10, tests=2000),
+    ),
+    "paper": (
+        _column("CIFAR-100", Source("cifar100")),
+        _column("Cars", Source("stanford-cars")),
+        _column("Flowers", Source("flowers102"), copies=10),
+    ),
+}
+SCALES = {
+    scale: Table(
+        (*bench.nets, bench.vit) if scale == "cpu" else bench.nets,
+        ("LP", "PMP", "PMPClassifier"),
+        _COLUMNS[scale],
+        bench.grid,
+    )
+    for scale, bench in BENCHMARKS.items()
+}

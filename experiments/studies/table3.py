@@ -1,0 +1,30 @@
+"""Table 3: few labels on a vision transformer. The smoke scale has a small convolutional net."""
+
+from dataclasses import replace
+
+from eigendecay.experiments.evaluation.tables import Column, Table, run
+from eigendecay.experiments.reference import BENCHMARKS, CIFAR10, few_labels
+
+__all__ = ["COST", "SCALES", "SUMMARY", "run"]
+
+SUMMARY = "PMP against the linear probe on a vision transformer"
+COST = "minutes"
+PAPER_COST = "ImageNet through ViT-B/16"
+
+# On a CPU the images cost more than the probes, so there are fewer of them and more draws.
+_BENCHMARKS = BENCHMARKS | {
+    "cpu": replace(
+        BENCHMARKS["cpu"],
+        labels=few_labels(replace(CIFAR10, limit=5000), draws=(20, 20, 5)),
+        test=CIFAR10.test(2000),
+    )
+}
+SCALES = {
+    scale: Table(
+        (bench.vit,),
+        ("LP", "PMP", "PMPClassifier"),
+        tuple(Column(labels, (bench.test,)) for labels in bench.labels),
+        bench.grid,
+    )
+    for scale, bench in _BENCHMARKS.items()
+}

@@ -1,0 +1,11 @@
+"""Table 4."""
+
+from functools import partial
+
+from eigendecay.paper_figs.tables import rows, table
+
+__all__ = ["FIGURES", "rows"]
+
+FIGURES = {
+    "table4_shift": partial(table, "Top-1 on test images from another distribution", ("top1",))
+}
