@@ -19,7 +19,7 @@ DAY_MINUTES, MOST_REQUEUES = 24 * 60, 20
 
 
 class _Resumable(submitit.helpers.Checkpointable, Generic[T]):
-    """A job that is queued again when it is pre-empted or out of time. It returns its error."""
+    """A job that is queued again when pre-empted or out of time. Bad input is its value."""
 
     def __init__(self, call: Callable[[], T]) -> None:
         self.call = call
@@ -77,7 +77,10 @@ class Cluster:
         while waiting or running:
             while waiting and len(running) < limit:
                 key = waiting.popleft()
-                running[key] = executor.submit(_Resumable(calls[key]))
+                try:
+                    running[key] = executor.submit(_Resumable(calls[key]))
+                except UncompletedJobError as error:
+                    raise OSError(f"{self.kind} refused the job: {error}".strip()) from error
             time.sleep(0.2)
             for key in [key for key, job in running.items() if job.done()]:
                 yield key, partial(_value, running.pop(key))

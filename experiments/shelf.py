@@ -45,7 +45,7 @@ class Shelf:
         self.root, self.folder = workspace.data, workspace.runs
         self._split = cache(lambda name, split: load_images(name, split, self.root))
         self._fingerprint = cache(lambda name, split: self._split(name, split).fingerprint())
-        self._data: Callable[[str], Data] = lru_cache(1)(lambda name: load_data(name, self.root))
+        self.data: Callable[[str], Data] = lru_cache(2)(lambda name: load_data(name, self.root))
         self.features = lru_cache(6)(self._features)
         self.spectrum = lru_cache(2)(lambda *which: Spectrum.from_features(self.features(*which)))
 
@@ -67,7 +67,7 @@ class Shelf:
         stem = f"{name}-{config.method}-{config.seed}-{_digest(repr(changed), 8)}"
         folder = self.folder / "encoders" / stem
         with _turn(folder):
-            return pretrain(self._data(name), config, folder)
+            return pretrain(self.data(name), config, folder)
 
     def encoder(self, net: Net) -> Encoder:
         if isinstance(net, Downloaded):

@@ -18,12 +18,17 @@ from eigendecay.experiments.region_claims import (
 )
 from eigendecay.experiments.result import Result
 from eigendecay.experiments.studies.regions import decode_picture
+from eigendecay.paper_figs.captions import caption
 from eigendecay.paper_figs.partition import show_boundaries
 from eigendecay.paper_figs.style import COLOURS, panels, styled
 
 DATASETS = {"mnist": "MNIST", "fashion-mnist": "Fashion-MNIST"}
 COLOUR = dict(zip(METHODS, COLOURS, strict=False))
 MARKER = dict(zip(METHODS, "sssoo^^", strict=True))
+
+
+def titled(result: Result, title: str, data: str = "MNIST and Fashion-MNIST") -> str:
+    return caption(result, title, f"ReLU MLPs on {data}")
 
 
 def runs_of(result: Result, dataset: str, batch_norm: bool = True) -> dict[str, list[Trajectory]]:
@@ -50,7 +55,7 @@ def fading(axes: Axes, groups: dict[str, list[Trajectory]], x: str, y: str) -> N
 @styled
 def count_and_accuracy(result: Result) -> Figure:
     title = "Regions and accuracy, darker with each epoch (mean over seeds and planes)"
-    figure, axes = panels(title, 2, size=(4.6, 3.9))
+    figure, axes = panels(titled(result, title), 2, size=(4.6, 3.9))
     for ax, (dataset, name) in zip(axes, DATASETS.items(), strict=True):
         fading(ax, runs_of(result, dataset), "regions", "accuracy")
         ax.set_title(name)
@@ -61,9 +66,8 @@ def count_and_accuracy(result: Result) -> Figure:
 @styled
 def count_by_epoch(result: Result) -> Figure:
     kinds = [True, False][: 1 + bool(result.config["seeds_without_batch_norm"])]
-    figure, axes = panels(
-        "Regions through training (mean over planes; range over seeds)", 2, len(kinds)
-    )
+    title = "Regions through training (mean over planes; range over seeds)"
+    figure, axes = panels(titled(result, title), 2, len(kinds))
     cells = [(dataset, kind) for kind in kinds for dataset in DATASETS]
     for ax, (dataset, batch_norm) in zip(axes, cells, strict=True):
         for method, runs in runs_of(result, dataset, batch_norm).items():
@@ -86,8 +90,8 @@ def count_by_epoch(result: Result) -> Figure:
 
 @styled
 def shapes(result: Result) -> Figure:
-    title = "Shapes of regions on Fashion-MNIST (median, quartiles, and 5% to 95%)"
-    figure, axes = panels(title, 3, 3, size=(3.2, 2.3))
+    title = "Shapes of regions (median, quartiles, and 5% to 95%)"
+    figure, axes = panels(titled(result, title, "Fashion-MNIST"), 3, 3, size=(3.2, 2.3))
     groups = runs_of(result, "fashion-mnist")
     labels = {"area": "area / square", "eccentricity": "eccentricity", "sides": "share of regions"}
     for column, method in enumerate(("supcon", "simclr", "simsiam")):
@@ -121,8 +125,8 @@ def shapes(result: Result) -> Figure:
 
 @styled
 def final_regions(dataset: str, result: Result) -> Figure:
-    title = f"{DATASETS[dataset]}: regions on one plane at epoch {result.config['epochs']}"
-    figure, axes = panels(title, 4, 2, size=(2.75, 2.9))
+    title = f"Regions on one plane at epoch {result.config['epochs']}"
+    figure, axes = panels(titled(result, title, DATASETS[dataset]), 4, 2, size=(2.75, 2.9))
     pictures = result.data["pictures"].get(dataset, {})
     for ax, method in zip(axes, [*list(METHODS)[:3], "", *list(METHODS)[3:]], strict=True):
         ax.set(xticks=[], yticks=[], visible=method in pictures)
@@ -135,7 +139,8 @@ def final_regions(dataset: str, result: Result) -> Figure:
 
 @styled
 def count_and_spectrum(result: Result) -> Figure:
-    figure, axes = panels("Regions and the encoder's spectrum, darker with each epoch", 2, 2)
+    title = "Regions and the encoder's spectrum, darker with each epoch"
+    figure, axes = panels(titled(result, title), 2, 2)
     cells = [(dataset, signal) for dataset in DATASETS for signal in ("nesum", "beta")]
     for ax, (dataset, signal) in zip(axes, cells, strict=True):
         fading(ax, runs_of(result, dataset), signal, "regions")
@@ -150,7 +155,9 @@ def count_and_spectrum(result: Result) -> Figure:
 def collapse(result: Result) -> Figure:
     found = result.data["collapse"]
     title = "SimSiam with and without its stop-gradient, one line a seed"
-    figure, axes = panels(title, 4, 2, size=(2.9, 2.4))
+    figure, axes = panels(
+        titled(result, title, DATASETS[found["forced"][0]["dataset"]]), 4, 2, size=(2.9, 2.4)
+    )
     kinds = {"healthy": "with stop-gradient", "forced": "without"}
     for ax, (signal, label) in zip(axes, SIGNALS.items(), strict=False):
         for colour, (kind, name) in zip(COLOURS, kinds.items(), strict=False):

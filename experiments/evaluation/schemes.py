@@ -89,7 +89,8 @@ class Trial:
         pool = shelf.features(self.net, self.labels.pool)
         model = PMPClassifier().fit(X[rows], y[rows], X_unlabeled=pool)
         return lambda source, rows: _of(
-            model.predict_proba(shelf.features(self.net, source)[rows]), shelf.labels(source)[rows]
+            model.decision_function(shelf.features(self.net, source)[rows]),
+            shelf.labels(source)[rows],
         )
 
 

@@ -1,10 +1,8 @@
 """Linear regions of self-supervised ReLU networks (Muthivhi & van Zyl), beside their spectra."""
 
-import base64
 import hashlib
-import sys
 import warnings
-import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import TYPE_CHECKING, Any
@@ -12,13 +10,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from eigendecay.arrays import Array, FloatArray
+from eigendecay.experiments.brief import pack, unpack
 from eigendecay.experiments.config import Config
-from eigendecay.experiments.region_claims import METHODS, judge, warnings_of_collapse
+from eigendecay.experiments.region_claims import METHODS, judge, select, warnings_of_collapse
+from eigendecay.experiments.specs import Source
 from eigendecay.experiments.study import Workspace
+from eigendecay.experiments.sweep import Job, sweep
 
 if TYPE_CHECKING:
     from eigendecay.experiments.data.sources import Data
     from eigendecay.experiments.runs import Run
+    from eigendecay.experiments.shelf import Shelf
 
 SUMMARY = "linear regions under seven objectives, against accuracy and spectrum"
 COST = "28 core-minutes"
@@ -103,11 +105,11 @@ def encode_picture(ink: FloatArray) -> str:
     """An image of boundaries in ``SHADES`` greys, as text."""
     shades = np.rint(np.minimum(ink / INK_OF_BLACK, 1) * (SHADES - 1)).astype(np.uint8)
     bits = np.packbits(np.unpackbits(shades[..., None], axis=-1)[..., -2:])
-    return base64.b64encode(zlib.compress(bits.tobytes(), 9)).decode()
+    return pack(bits)
 
 
 def decode_picture(text: str, pixels: int) -> FloatArray:
-    bits = np.unpackbits(np.frombuffer(zlib.decompress(base64.b64decode(text)), np.uint8))
+    bits = np.unpackbits(unpack(text))
     shades = bits[: 2 * pixels**2].reshape(pixels, pixels, 2) @ np.array([2.0, 1.0])
     return np.asarray(shades * (INK_OF_BLACK / (SHADES - 1)))
 
@@ -118,30 +120,29 @@ def triples(data: "Data", count: int) -> list[Array]:
     return [rng.choice(len(data.train), 3, replace=False) for _ in range(count)]
 
 
-def train(
-    settings: Settings, config: Config, dataset: str, data: "Data", workspace: Workspace
-) -> "Run":
+def train(shelf: "Shelf", settings: Settings, config: Config, dataset: str) -> "Run":
     """Train or resume one run, with its regions measured after every epoch."""
     from eigendecay.experiments.monitor import CollapseWarning
     from eigendecay.experiments.survey import calibrated, survey
     from eigendecay.experiments.training import pretrain
 
+    data = shelf.data(dataset)
+    if data.train.labels is None:
+        raise ValueError(f"the study needs the labels of {dataset}")
     corners = [data.train.take(rows) for rows in triples(data, settings.planes)]
 
     def measure(epoch: int, encoder: Any) -> dict[str, Any]:
         return survey(encoder if epoch else calibrated(encoder, data.train, config), corners)
 
     digest = hashlib.sha256(repr((config, settings.planes)).encode()).hexdigest()[:8]
-    folder = workspace.runs / "regions" / f"{dataset}-{config.method}-{config.seed}-{digest}"
+    folder = shelf.folder / "regions" / f"{dataset}-{config.method}-{config.seed}-{digest}"
     with warnings.catch_warnings(action="ignore", category=CollapseWarning):
-        trained = pretrain(data, config, folder, callback=measure, progress=False)
-    print(f"finished {folder}", file=sys.stderr)
-    return trained
+        return pretrain(data, config, folder, callback=measure, progress=False)
 
 
-def trajectory(dataset: str, trained: "Run") -> dict[str, Any]:
+def trajectory(trained: "Run") -> dict[str, Any]:
     """One list for each measurement, with an entry for each epoch from 0."""
-    config, history = trained.config, trained.history
+    history = trained.history
     kept = ("regions", "area", "eccentricity", "sides", "accuracy")
     spectra = {"nesum": "encoder", "beta": "encoder", "projector_nesum": "projector"}
 
@@ -149,8 +150,7 @@ def trajectory(dataset: str, trained: "Run") -> dict[str, Any]:
         return None if value is None else round(value, 3)
 
     return (
-        {"dataset": dataset, "method": config.method, "seed": config.seed}
-        | {"batch_norm": config.batch_norm, "steps": trained.step}
+        {"steps": trained.step}
         | {key: [record[key] for record in history] for key in kept}
         | {
             key: [brief(record[part][key.removeprefix("projector_")]) for record in history]
@@ -174,41 +174,42 @@ def picture(settings: Settings, trained: "Run", data: "Data") -> dict[str, Any]:
     }
 
 
-def collapse(settings: Settings, data: "Data", workspace: Workspace) -> dict[str, Any]:
-    """SimSiam as it should be, and without its stop-gradient, from the same initial weights."""
-    dataset = settings.datasets[0]
-    found: dict[str, Any] = {"healthy": [], "forced": []}
-    for seed, kind in product(range(settings.seeds), found):
-        config = replace(
-            settings.training(dataset, "simsiam", seed),
-            stop_gradient=kind == "healthy",
-            limit=settings.collapse_images,
-            epochs=settings.collapse_epochs,
-        )
-        found[kind].append(trajectory(dataset, train(settings, config, dataset, data, workspace)))
-    return found | {"warnings": warnings_of_collapse(found["healthy"], found["forced"])}
+def surveyed(
+    shelf: "Shelf", settings: Settings, config: Config, images: Source, pictured: bool
+) -> dict[str, Any]:
+    trained = train(shelf, settings, config, images.name)
+    drawn = {"picture": picture(settings, trained, shelf.data(images.name))} if pictured else {}
+    return trajectory(trained) | drawn
+
+
+def jobs(settings: Settings) -> Iterator[Job]:
+    def job(kind: str, dataset: str, config: Config) -> Job:
+        tags = {"kind": kind, "dataset": dataset, "method": config.method, "seed": config.seed}
+        pictured = kind == "usual" and config.batch_norm and not config.seed
+        arguments = settings, config, Source(dataset), pictured
+        return Job(tags | {"batch_norm": config.batch_norm}, surveyed, arguments)
+
+    # SimSiam as it should be, and without its stop-gradient, from the same initial weights.
+    first, short = settings.datasets[0], settings.collapse_images
+    for seed, kind in product(range(settings.seeds), ("healthy", "forced")):
+        config = replace(settings.training(first, "simsiam", seed), stop_gradient=kind == "healthy")
+        yield job(kind, first, replace(config, limit=short, epochs=settings.collapse_epochs))
+    repeats = [(seed, True) for seed in range(settings.seeds)]
+    repeats += [(seed, False) for seed in range(settings.seeds_without_batch_norm)]
+    for repeat, dataset, method in product(repeats, settings.datasets, settings.methods):
+        yield job("usual", dataset, settings.training(dataset, method, *repeat))
 
 
 def run(config: Settings, workspace: Workspace) -> dict[str, Any]:
-    from eigendecay.experiments.data.sources import load_data
-
-    sets = {dataset: load_data(dataset, workspace.data) for dataset in config.datasets}
-    for dataset, data in sets.items():
-        if data.train.labels is None:
-            raise ValueError(f"the study needs the labels of {dataset}")
-    collapsing = collapse(config, sets[config.datasets[0]], workspace)
-    repeats = [(seed, True) for seed in range(config.seeds)]
-    repeats += [(seed, False) for seed in range(config.seeds_without_batch_norm)]
-    runs: list[dict[str, Any]] = []
-    pictures: dict[str, dict[str, Any]] = {dataset: {} for dataset in sets}
-    for repeat, (dataset, data), method in product(repeats, sets.items(), config.methods):
-        trained = train(config, config.training(dataset, method, *repeat), dataset, data, workspace)
-        runs.append(trajectory(dataset, trained))
-        if repeat == repeats[0]:
-            pictures[dataset][method] = picture(config, trained, data)
-    return {
-        "claims": judge(runs, collapsing),
-        "runs": runs,
-        "collapse": collapsing,
-        "pictures": pictures,
-    }
+    found = sweep(workspace, list(jobs(config)))
+    runs, healthy, forced = (select(found["runs"], kind=k) for k in ("usual", "healthy", "forced"))
+    if len(healthy) < 2 or not forced:
+        raise ValueError(f"too few runs finished to judge collapse: {found['failed'][0]['error']}")
+    warned = warnings_of_collapse(healthy, forced)
+    collapse = {"healthy": healthy, "forced": forced, "warnings": warned}
+    pictures: dict[str, dict[str, Any]] = {dataset: {} for dataset in config.datasets}
+    for each in runs:
+        if "picture" in each:
+            pictures[each["dataset"]][each["method"]] = each.pop("picture")
+    claims = judge(runs, collapse)
+    return found | {"claims": claims, "runs": runs, "collapse": collapse, "pictures": pictures}

@@ -10,7 +10,7 @@ SAMPLE = Path(__file__).parents[1] / "data" / "result-v1.json"
 
 def test_run_lists_the_studies_and_names_an_unknown_one(cli):
     assert "ridge-dip" in cli("run").out
-    assert "choose from linear-depth" in cli("run", "nope").err
+    assert "choose from fig2, fig3" in cli("run", "nope").err
     assert "choose from smoke, cpu, paper" in cli("run", "ridge-dip", "--scale", "huge").err
 
 
