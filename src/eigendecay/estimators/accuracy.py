@@ -32,27 +32,29 @@ def predicted_accuracy(
     curve = learning_curve(task.eigenvalues, task.target_power, sizes, ridge, task.noise)
     zeta, z = sample.equivalent_ridges()
     shares = sample.learnt(np.interp((ridge + curve.t) / sizes, z, zeta)).astype(np.float32)
-    leverages = shares @ np.square(modes).T / n
+    squares, weights = np.square(modes), sample.weights.astype(np.float32)
+    leverages, reaches = shares @ squares.T / n, np.square(shares) @ squares[scored].T
 
     accuracy = np.empty(len(sizes))
-    for i, (S, learnt, leverage) in enumerate(zip(sizes, shares, leverages, strict=True)):
-        fitted = modes @ (learnt[:, None] * sample.weights.astype(np.float32))
+    for i, S in enumerate(sizes):
+        learnt, leverage, reach = shares[i], leverages[i], reaches[i]
+        fitted = modes @ (learnt[:, None] * weights)
         left_out = (targets - fitted) / (1 - leverage[:, None])
         centre = (targets - left_out)[scored] + prior.astype(np.float32)
         variance = np.clip(curve.error[i] + task.noise - np.square(left_out).sum() / n, 0, 1e6)
 
         chosen = np.array([rng.choice(n, S, replace=False) for _ in range(draws)])
         pulls = np.array([modes[rows].T @ left_out[rows] for rows in chosen]) / np.float32(S)
-        swing = modes[scored] @ (learnt[:, None] * (pulls - modes.T @ left_out / n))
+        pulls = learnt[:, None] * (pulls - modes.T @ left_out / n)
+        swing = np.tensordot(modes[scored], pulls, (1, 1))  # (rows, draws, classes)
         # A test row is never among the training rows, so take its own influence back out.
         own = np.full((draws, n), -1.0, np.float32)
         np.put_along_axis(own, chosen, n / S - 1, axis=1)
-        swing -= (own * leverage)[:, scored, None] * left_out[scored]
+        swing -= (own * leverage).T[scored, :, None] * left_out[scored, None]
 
         first_order = float(np.square(swing).sum()) / (draws * len(truth))
-        reach = np.square(modes[scored]) @ np.square(learnt)
         rest = np.sqrt(max(variance - first_order, 0) / len(prior) * reach / reach.mean())
         swing *= np.sqrt(variance / first_order) if variance < first_order else 1
-        swing += centre + rest[:, None] * rng.standard_normal(centre.shape, np.float32)
-        accuracy[i] = np.mean(swing.argmax(axis=2) == truth)
+        swing += (centre + rest[:, None] * rng.standard_normal(centre.shape, np.float32))[:, None]
+        accuracy[i] = np.mean(swing.argmax(axis=2) == truth[:, None])
     return accuracy

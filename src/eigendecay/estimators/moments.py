@@ -1,7 +1,7 @@
 """First and second moments in float64, gathered in one pass and mergeable across shards."""
 
-from dataclasses import dataclass, replace
-from functools import reduce
+from dataclasses import dataclass
+from functools import cached_property, reduce
 from typing import Self
 
 import numpy as np
@@ -40,11 +40,13 @@ class Moments:
         # Eight rows a feature make merging cheap, and keep narrow blocks in the cache.
         blocks = list(row_blocks(rows, min(max(8 * rows.shape[1] ** 2, 2**19), 2**25)))
         buffer = np.empty(rows[blocks[0]].shape)
-        total = reduce(cls.__add__, (cls._of_block(rows[b], b.start, buffer) for b in blocks))
-        return replace(total, columns=column_names(X))
+        parts = (cls._of_block(rows[b], b.start, buffer, column_names(X)) for b in blocks)
+        return reduce(cls.__add__, parts)
 
     @classmethod
-    def _of_block(cls, rows: Array, first_row: int, buffer: FloatArray) -> Self:
+    def _of_block(
+        cls, rows: Array, first_row: int, buffer: FloatArray, columns: tuple[str, ...] | None
+    ) -> Self:
         block, origin = buffer[: len(rows)], rows[0].astype(np.float64)
         used, whole, total = 1 << 52, True, np.zeros(len(origin))
         with np.errstate(invalid="ignore", over="ignore"):
@@ -58,7 +60,7 @@ class Moments:
             shift = total / len(block)
             block -= shift
             bits = 53 - (used & -used).bit_length()
-            moments = cls(len(block), origin + shift, *_gathered(block), bits, whole)
+            moments = cls(len(block), origin + shift, *_gathered(block), bits, whole, columns)
         if not np.isfinite(moments.variance).all():
             finite("X", rows, first_row)
             raise ValueError("X has values so large that their squares overflow")
@@ -80,7 +82,7 @@ class Moments:
         if self.columns and columns and self.columns != columns:
             raise ValueError("the data frames must have the same columns, in the same order")
 
-    @property
+    @cached_property
     def variance(self) -> FloatArray:
         """Each column's, over the row count, as He & Ozay define it."""
         if self.scatter is None:

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from eigendecay.arrays import Array, FloatArray, finite, row_blocks
+from eigendecay.arrays import Array, FloatArray
+from eigendecay.estimators.mapping import mapped
 from eigendecay.estimators.spectrum import Spectrum
 from eigendecay.theory.pmp import check_settings, pmp_gains, pmp_matrix
 
@@ -82,11 +83,8 @@ class PMP(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignor
         """The mapped rows: float32 for float16 and float32 input, and otherwise float64."""
         check_is_fitted(self)
         rows = validate_data(self, X, reset=False, ensure_all_finite=False)
-        out = np.empty(rows.shape, "f4" if rows.dtype in (np.float16, np.float32) else "f8")
-        for block in row_blocks(rows, 2**22):
-            centred = finite("X", rows[block], block.start) - self.mean_
-            out[block] = reduce(np.matmul, self._map.factors, centred)
-        return out
+        dtype = np.float32 if rows.dtype in (np.float16, np.float32) else np.float64
+        return mapped(rows, self._map.factors, self.mean_, dtype)
 
     @property
     def spectrum_(self) -> Spectrum:

@@ -15,6 +15,7 @@ from eigendecay.estimators.calibration import sharpness, softmax
 from eigendecay.estimators.folds import fingerprints, training_folds
 from eigendecay.estimators.graph import Graph, Votes
 from eigendecay.estimators.labels import encode_labels, labelled_rows
+from eigendecay.estimators.mapping import mapped
 from eigendecay.estimators.pool import Pool, standardised
 from eigendecay.estimators.search import BETAS, RIDGES, Head, Problem, Search, share_of
 from eigendecay.estimators.selection import Candidate, Selection, explain
@@ -98,10 +99,10 @@ class Probe:
     def decision_function(self, X: ArrayLike) -> FloatArray:
         """Logits (rows, classes), or with two classes the log odds of the second."""
         rows = self._new(X)
-        out = np.empty((len(rows), len(self.coef_)))
-        for block in row_blocks(rows, 2**20):
-            out[block] = finite("X", rows[block], block.start) @ self.coef_.T + self.intercept_
-            if self._votes is not None:
+        out = mapped(rows, [self.coef_.T])
+        out += self.intercept_
+        if self._votes is not None:
+            for block in row_blocks(rows, 2**20):
                 votes = self._votes(rows[block])
                 out[block] += np.diff(votes) if len(self.classes_) == 2 else votes
         return out[:, 0] if len(self.classes_) == 2 else out

@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigendecay.arrays import Array, FloatArray, column_names, finite, matrix, row_blocks
+from eigendecay.arrays import Array, FloatArray, column_names, matrix
+from eigendecay.estimators.mapping import mapped
 from eigendecay.estimators.moments import Moments
 from eigendecay.estimators.principal import principal
 from eigendecay.theory.spectrum import PowerLaw, fit_power_law, nesum, rankme
@@ -71,16 +72,9 @@ class Spectrum:
     @cached_property
     def eigenvalues(self) -> FloatArray:
         """One for each feature, largest first. Those that rounding alone could explain are 0."""
-        if self.moments.scatter is not None and "_modes" not in vars(self):
-            # The vectors take half the time, and are only needed if a value is close to null.
-            values = np.linalg.eigvalsh(self._covariance(self.moments.scatter))[::-1]
-            rounding = (self._rounding * self.scaling**2)[self.scaling > 0]
-            least, most = np.quantile(rounding, [0, 1]) if rounding.size else (0, 0)
-            live = self._exceed(values, most)
-            if np.array_equal(live, self._exceed(values, least)):
-                return np.where(live, values, 0.0)
-        values = self._modes[0]
-        return np.pad(values, (0, len(self.mean) - len(values)))
+        values = None if "_modes" in vars(self) else self._values_alone()
+        values = self._modes[0] if values is None else values
+        return np.concatenate([values, np.zeros(len(self.mean) - len(values))])
 
     @cached_property
     def eigenvectors(self) -> FloatArray:
@@ -137,21 +131,32 @@ class Spectrum:
         if rows.shape[1] != len(self.mean):
             raise ValueError(f"X has {rows.shape[1]} features, the spectrum {len(self.mean)}")
         self.moments.check_columns(column_names(X))
-        out = np.empty((len(rows), self.axes.shape[1]))
-        for block in row_blocks(rows, 2**22):
-            np.matmul(finite("X", rows[block], block.start) - self.mean, self.axes, out=out[block])
-        return out
+        return mapped(rows, [self.axes], self.mean)
 
-    @property
+    @cached_property
     def _rounding(self) -> FloatArray:
         """The most variance that rounding to the input's format can give each column."""
         return (self.moments.epsilon / 2) ** 2 * (self.moments.variance + self.mean**2)
 
-    def _covariance(self, scatter: FloatArray) -> FloatArray:
-        covariance = scatter / self.moments.count
+    def _scaled(self) -> FloatArray:
+        """The covariance of the scaled columns or, from few rows, a root of it."""
+        moments = self.moments
+        if moments.scatter is None:
+            return moments.root * (self.scaling / np.sqrt(moments.count))
+        covariance = moments.scatter / moments.count
         covariance *= self.scaling
         covariance *= self.scaling[:, None]
         return covariance
+
+    def _values_alone(self) -> FloatArray | None:
+        """The eigenvalues in half the time, or None if only its vector can tell one from null."""
+        scaled = self._scaled()
+        values = np.linalg.eigvalsh(scaled @ scaled.T if self.moments.scatter is None else scaled)
+        rounding = (self._rounding * self.scaling**2)[self.scaling > 0]
+        live = self._exceed(values, rounding.max(initial=0))
+        if (self._exceed(values, rounding.min(initial=np.inf)) & ~live).any():
+            return None
+        return values[live][::-1]
 
     def _exceed(self, values: FloatArray, rounding: FloatArray | float) -> Array:
         """Which eigenvalues are not null, given the ``rounding`` of the stored values along them.
@@ -167,12 +172,10 @@ class Spectrum:
     @cached_property
     def _modes(self) -> tuple[FloatArray, FloatArray]:
         """Eigenvalues and their vectors. From few rows, there are no more of them than rows."""
-        moments = self.moments
-        if moments.scatter is None:
-            root = moments.root * (self.scaling / np.sqrt(moments.count))
-            values, vectors, _ = principal(root, len(self.mean) * EPSILON_64)
+        if self.moments.scatter is None:
+            values, vectors, _ = principal(self._scaled(), len(self.mean) * EPSILON_64)
         else:
-            values, vectors = np.linalg.eigh(self._covariance(moments.scatter))
+            values, vectors = np.linalg.eigh(self._scaled())
         values[~self._exceed(values, (self._rounding * self.scaling**2) @ vectors**2)] = 0.0
         order = np.argsort(-values, kind="stable")
         return values[order], vectors[:, order]

@@ -8,6 +8,7 @@ features too.
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -33,7 +34,9 @@ class Task:
     def best_ridge(self, sizes: ArrayLike) -> float:
         """The one ridge with the lowest predicted log error on average over ``sizes``."""
         ridges = self.eigenvalues.sum() * np.geomspace(1e-4, 1e2, 31)
-        return float(min(ridges, key=lambda ridge: np.log(self.error(sizes, ridge)).mean()))
+        cost = cache(lambda i: np.log(self.error(sizes, ridges[i])).mean())
+        rough = min(range(0, len(ridges), 3), key=cost)
+        return float(ridges[min(range(len(ridges))[max(rough - 2, 0) : rough + 3], key=cost)])
 
 
 class Sample:
