@@ -47,11 +47,15 @@ def forward(net, points, batch):
             np.maximum(h, slope * h if slope else 0, out=h)
 
 
+def centres(found):
+    sums = np.add.reduceat(found.vertices, np.cumsum(found.sides) - found.sides)
+    return sums / found.sides[:, None]
+
+
 def compare(title, net, rounds):
     ours = partial(partition, net.weights, net.biases, slope=net.slopes)
     found = ours(polygons=True)
-    points = np.add.reduceat(found.vertices, np.cumsum(found.sides) - found.sides)
-    points /= found.sides[:, None]
+    points = centres(found)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     with threadpool_limits(1):
         sample = points[:20_000]
