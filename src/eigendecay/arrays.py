@@ -49,7 +49,12 @@ def check_classes(classes: int, rows: int) -> None:
 
 def nonnegative(name: str, value: ArrayLike) -> FloatArray:
     """``value`` in float64, once every entry is known to be finite and at least 0."""
-    array = np.asarray(value, dtype=np.float64)
+    try:
+        if np.iscomplexobj(value):
+            raise TypeError("got complex ones")
+        array = np.asarray(value, dtype=np.float64)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"{name} must hold real numbers: {error}") from error
     bad = ~(np.isfinite(array) & (array >= 0))
     if bad.any():
         raise ValueError(f"{name} must be finite and not negative, got {array[bad][0]:g}")

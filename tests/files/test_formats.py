@@ -142,7 +142,7 @@ BAD = {
     ),
     "null-in-list.parquet": (
         pd.DataFrame({"e": [[1.5, 2], [3, 4], [None, 5]]}).to_parquet,
-        "row 2 (from 0), column 'e' is blank",
+        "row 2 (from 0), column 'e' is missing",
     ),
     "two-lists.parquet": (LISTS.assign(g=LISTS.e).to_parquet, "choose with --features"),
     "vector.npy": (lambda path: np.save(path, X[0]), "shape (rows, features), got (4,)"),
@@ -152,7 +152,8 @@ BAD = {
     "two.npz": (lambda path: np.savez(path, train=X, test=X), "holds 'train', 'test'"),
     "short-y.npz": (lambda path: np.savez(path, X=X, y=Y[1:]), "(29,), but 'X' has 30 rows"),
     "one-hot.npz": (lambda path: np.savez(path, X=X, y=np.eye(3)[Y]), "not one value a row"),
-    "sheet.xlsx": (text("PK"), "save it as one of"),
+    "sheet.xlsx": (text("PK"), "not a workbook"),
+    "rows.json": (text("[]"), "save it as one of"),
     "absent.npy": (lambda path: None, "no such file"),
 }
 

@@ -6,13 +6,15 @@ from typing import Annotated
 
 import typer
 
-FORMATS = ".npy, .npz, .safetensors, .pt, Parquet, CSV or TSV"
+FORMATS = ".npy, .npz, .safetensors, .pt, Parquet, CSV, TSV or .xlsx"
 MODEL = "model.npz"
 
 EmbeddingsFile = Annotated[Path, typer.Argument(help=f"Embeddings: {FORMATS}.")]
 Labels = Annotated[
     Path | None,
-    typer.Option(metavar="FILE", help="Labels: one a row, or ids and labels for some rows."),
+    typer.Option(
+        metavar="FILE", help="Labels (CSV, .xlsx, ...): one a row, or by id for some rows."
+    ),
 ]
 LabelColumn = Annotated[
     str | None,

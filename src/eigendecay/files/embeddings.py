@@ -7,15 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from eigendecay.arrays import Array, check_finite, matrix
+from eigendecay.arrays import Array, check_finite, check_held, feature_matrix
 from eigendecay.files.errors import naming, some
-from eigendecay.files.join import match_labels
+from eigendecay.files.join import Columns, match_labels
 from eigendecay.files.labels import as_classes, as_text
-from eigendecay.files.roles import PARQUET, Roles
+from eigendecay.files.roles import Roles
 from eigendecay.files.sheets import read_sheet
-from eigendecay.files.tensors import READERS, features_key
+from eigendecay.files.suffixes import PARQUET, TEXT, WORKBOOKS
+from eigendecay.files.tensors import READERS, features_key, outline_npz
 
-TABLES = (".csv", ".tsv", ".txt", *PARQUET)
+SUFFIXES = (*READERS, *PARQUET, *TEXT, *WORKBOOKS)
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Embeddings:
     X: Array
     y: Array | None
     labelled: Array
-    ids: dict[str, Array]
+    ids: Columns
     columns: tuple[str, ...] | None
 
     def __str__(self) -> str:
@@ -50,6 +51,7 @@ class Embeddings:
             )
         if self.labelled.all():
             return self.X, self.y
+        check_held(f"{self.path}: the labelled part", self.labelled.sum(), self.X.shape[1])
         return self.X[self.labelled], self.y[self.labelled]
 
     def aligned(self, width: int, columns: Sequence[str] | None, other: str) -> "Embeddings":
@@ -89,7 +91,7 @@ def read_embeddings(
     *,
     known_columns: Sequence[str] | None = None,
 ) -> Embeddings:
-    """Read .npy (memory-mapped), .npz, .safetensors, .pt, Parquet, CSV or TSV.
+    """Read .npy (memory-mapped), .npz, .safetensors, .pt, Parquet, CSV, TSV or a workbook.
 
     ``labels`` is a second file, which replaces any labels in the first. ``label_column`` and
     ``id_columns`` name columns or arrays whose role is not plain from their name. ``features``
@@ -97,28 +99,39 @@ def read_embeddings(
     ``known_columns`` are the ``columns`` of a file read before, and so known to be features.
     Whatever is damaged or ambiguous raises a ValueError that names the file and the place.
     """
-    path = Path(path)
     roles = Roles(label_column, tuple(id_columns or ()), features)
-    with naming(path):
-        X, columns, ids = read_parts(path, roles, known_columns)
-        if labels is None:
-            if missing := {label_column, *roles.ids} - {None, *ids}:
-                raise ValueError(
-                    f"has no column {some(missing)}; it has {some(ids) or 'no others'}"
-                )
-            name = roles.label_among(ids)
-            classes = None if name is None else as_classes(ids.pop(name))
-    if labels is not None:
-        with naming(Path(labels)):
-            check_file(Path(labels))
-            ids = {name: text for name, text in ids.items() if not roles.is_label(name)}
-            sheet = read_sheet(Path(labels), roles, ids, len(X))
-            classes = as_classes(match_labels(sheet, ids, len(X), roles))
-    y, labelled = classes or (None, np.zeros(len(X), bool))
-    if {"ids", "copy"} <= ids.keys():
+    data, own = _read(Path(path), roles, known_columns)
+    source = Path(labels or path)
+    with naming(source):
+        if labels:
+            _check_file(source)
+            sheet = read_sheet(source, roles, data.ids, len(data.X))
+            text = match_labels(sheet, data.ids, len(data.X), roles)
+        else:
+            roles.check_present([*data.ids, *own])
+            if (name := roles.label_among(own)) is None:
+                return data
+            text = as_text(name, own[name])
+        y, labelled = as_classes(text, source.suffix.lower() in TEXT)
+    if {"ids", "copy"} <= data.ids.keys():
         # Further views from `embed --copies`: with labels, they would vouch for each other.
-        labelled[1:] &= ids["ids"][1:] != ids["ids"][:-1]
-    return Embeddings(path, X, y, labelled, ids, columns)
+        labelled[1:] &= data.ids["ids"][1:] != data.ids["ids"][:-1]
+    return replace(data, y=y, labelled=labelled)
+
+
+def read_unlabelled(
+    path: str | Path,
+    label_column: str | None = None,
+    id_columns: Sequence[str] | None = None,
+    features: str | None = None,
+    known_columns: Sequence[str] | None = None,
+) -> Embeddings:
+    """As ``read_embeddings``, for a job that needs no labels: any are left out, unchecked."""
+    roles = Roles(label_column, tuple(id_columns or ()), features)
+    data, own = _read(Path(path), roles, known_columns)
+    with naming(data.path):
+        roles.check_present([*data.ids, *own])
+    return data
 
 
 def read_pool(
@@ -135,45 +148,57 @@ def read_pool(
     own = None if data.labelled.all() else data.X
     if path is None:
         return own
-    roles = Roles(label_column, tuple(data.ids), features)
-    with naming(path):
-        X, columns, ids = read_parts(path, roles, data.columns)
-    more = Embeddings(path, X, None, np.zeros(len(X), bool), ids, columns)
+    more, _ = _read(path, Roles(label_column, tuple(data.ids), features), data.columns)
     X = more.aligned(data.X.shape[1], data.columns, str(data.path)).X
-    return X if own is None else np.concatenate([own, X])
+    if own is None:
+        return X
+    hint = ": keep every unlabelled row in one of them"
+    check_held(f"{path}, joined to {data.path},", len(own) + len(X), X.shape[1], hint=hint)
+    return np.concatenate([own, X])
 
 
-def check_file(path: Path) -> None:
+def _check_file(path: Path) -> None:
+    if path.is_dir():
+        raise ValueError("is a folder: `eigendecay embed` turns images into a file of features")
     if not path.is_file():
-        raise ValueError("is not a file" if path.exists() else "no such file")
-    if path.suffix.lower() not in (*READERS, *TABLES):
-        raise ValueError(f"cannot be read: save it as one of {', '.join((*READERS, *TABLES))}")
+        raise ValueError("is not a regular file" if path.exists() else "no such file")
+    if path.suffix.lower() not in SUFFIXES:
+        raise ValueError(f"cannot be read: save it as one of {', '.join(SUFFIXES)}")
     if not path.stat().st_size:
         raise ValueError("is empty")
 
 
-def read_parts(
-    path: Path, roles: Roles, known: Sequence[str] | None
-) -> tuple[Array, tuple[str, ...] | None, dict[str, Array]]:
-    """The features, their names, and the other columns as text."""
-    check_file(path)
-    if path.suffix.lower() in TABLES:
-        from eigendecay.files.features import read_features
-        from eigendecay.files.tables import read_table
+def _read(path: Path, roles: Roles, known: Sequence[str] | None) -> tuple[Embeddings, Columns]:
+    """The file without labels, and the columns that could be its labels."""
+    with naming(path):
+        _check_file(path)
+        if path.suffix.lower() in READERS:
+            columns, (X, others) = None, _read_arrays(path, roles)
+        else:
+            from eigendecay.files.features import read_table
 
-        table = read_table(path)
-        X, names = read_features(table, roles, known)
-        columns = tuple(names) if table.named and len(names) == X.shape[1] else None
-        return matrix("it", X), columns, table.other_columns(names)
+            X, columns, others = read_table(path, roles, known)
+    names = [roles.label] if roles.label in others else list(filter(roles.is_label, others))
+    own = {name: others.pop(name) for name in names}
+    return Embeddings(path, X, None, np.zeros(len(X), bool), others, columns), own
 
-    arrays = READERS[path.suffix.lower()](path)
-    key = features_key(arrays, roles)
-    X = matrix(key, arrays.pop(key))
+
+def _read_arrays(path: Path, roles: Roles) -> tuple[Array, Columns]:
+    def take_features(arrays: Columns) -> tuple[str, Array]:
+        key = features_key(arrays, roles)
+        return key, feature_matrix(key, arrays.pop(key))
+
+    if path.suffix.lower() == ".npz":  # The others are mapped, so their shapes come for free.
+        take_features(outline_npz(path))
+    key, X = take_features(arrays := READERS[path.suffix.lower()](path))
     check_finite(key, X)
     others = {}
     for name, array in arrays.items():
-        if array.shape[:1] == X.shape[:1] and (array.ndim == 1 or roles.is_label(name)):
+        if array.shape[:1] != X.shape[:1]:
+            if roles.is_label(name) or name in ("ids", *roles.ids):
+                raise ValueError(f"{name!r} has shape {array.shape}, but {key!r} has {len(X)} rows")
+        elif name == roles.label or (roles.is_label(name) and roles.label not in arrays):
+            others[name] = array
+        elif array.size == len(X) or name in ("ids", *roles.ids):
             others[name] = as_text(name, array)
-        elif roles.is_label(name) or name in ("ids", *roles.ids):
-            raise ValueError(f"{name!r} has shape {array.shape}, but {key!r} has {len(X)} rows")
-    return X, None, others
+    return X, others

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+TOO_LARGE = ": save it as .npy, which is read in parts"
+
 
 @contextmanager
 def naming(path: Path) -> Iterator[None]:

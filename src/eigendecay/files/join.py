@@ -1,5 +1,6 @@
 """Matching a second file's labels to the rows of the embeddings."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
@@ -13,12 +14,12 @@ from eigendecay.files.roles import INDEX, Roles
 
 Columns = dict[str, Array]
 Places = list[list[range]]  # For each cell, the runs of rows that it could mean.
+SUFFIX = re.compile(r"(?<=[^/])\.[A-Za-z]\w{1,3}$")
 
 
 def match_labels(sheet: Columns, ids: Columns, rows: int, roles: Roles) -> Array:
     """The text of each row's label: by id if both sides have ids, and otherwise in order."""
-    if missing := {roles.label, *roles.ids} - {None, *sheet, *ids}:
-        raise ValueError(f"has no column {some(missing)}, only {some(sheet)}")
+    roles.check_present(sheet | ids)
     if not any(map(len, sheet.values())):
         raise ValueError("has no rows")
     name = roles.label_among(sheet)
@@ -33,14 +34,15 @@ def match_labels(sheet: Columns, ids: Columns, rows: int, roles: Roles) -> Array
         rest = [other for other in keys if other != key]
         rest = [other for other in rest if not roles.is_id(other)] or rest
         if len(rest) != 1 or (len(sheet) == 1 and roles.is_id(rest[0])):
-            raise ValueError(f"choose the labels among {some(sheet)} with --label-column")
+            among = some(other for other in sheet if other != key)
+            raise ValueError(f"choose the labels among {among} with --label-column")
         name = rest[0]
     if key is not None and places is not None:
         return joined(sheet[key], places, sheet[name], rows)
     if len(sheet[name]) != rows:
         raise ValueError(
-            f"has {len(sheet[name])} labels for {rows} rows: give one a row (blank if unknown), "
-            "or a header line and a column of ids that the embeddings also have"
+            f"has {len(sheet[name])} labels for {rows} rows: give one a row (blank if unknown) "
+            "under the header 'label', or add a column of ids that the embeddings also have"
         )
     if any((sheet[index] != ids[index]).any() for index in sheet.keys() & ids.keys()):
         raise ValueError("its index is not that of the embeddings: name the column in both files")
@@ -95,7 +97,7 @@ def best_key(keys: Columns, targets: Columns, roles: Roles) -> tuple[str, Places
 
 
 def locate(keys: Iterable[str], ids: Iterable[str]) -> Places:
-    """The rows with each id. Paths may use either slash, and may start in another folder.
+    """The rows with each id. Paths may use either slash, start in another folder or lack a suffix.
 
     Consecutive rows with one id are views of one item, and count as one match.
     """
@@ -103,16 +105,20 @@ def locate(keys: Iterable[str], ids: Iterable[str]) -> Places:
     def plain(text: str) -> str:
         return unicodedata.normalize("NFC", text).replace("\\", "/").removeprefix("./")
 
-    exact, tails = defaultdict(list), defaultdict(list)
-    run = range(0)
-    for text, views in groupby(map(plain, ids)):
-        run = range(run.stop, run.stop + len(list(views)))
-        exact[text].append(run)
-        while text := text.partition("/")[2]:
-            tails[text].append(run)
-    exact.pop("", None)
+    exact, partial = defaultdict(list), defaultdict(list)
     names = list(map(plain, keys))
-    places = [exact.get(name) or tails.get(name, []) for name in names]
+    wanted = {name.rpartition("/")[2] for name in names}
+    stop = 0
+    for text, views in groupby(map(plain, ids)):
+        run = range(stop, stop := stop + len(list(views)))
+        name = text.rpartition("/")[2]
+        if text and (name in wanted or SUFFIX.sub("", name) in wanted):
+            exact[text].append(run)
+            while text:
+                for form in {text, SUFFIX.sub("", text)}:
+                    partial[form].append(run)
+                text = text.partition("/")[2]
+    places = [exact.get(name) or partial.get(name, []) for name in names]
     while not any(places) and len({name.partition("/")[0] for name in names if name}) == 1:
         names = [name.partition("/")[2] for name in names]
         places = [exact.get(name, []) for name in names]

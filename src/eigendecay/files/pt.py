@@ -2,6 +2,7 @@
 
 import pickle
 import warnings
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,7 @@ def read_pt(path: Path) -> dict[str, Array]:
 
     with parsing("a file from torch.save"), warnings.catch_warnings(action="ignore"):
         try:
-            content = torch.load(path, map_location="cpu", weights_only=True)
+            content = torch.load(path, "cpu", weights_only=True, mmap=zipfile.is_zipfile(path))
         except pickle.UnpicklingError:
             content = None
     if isinstance(content, torch.Tensor):

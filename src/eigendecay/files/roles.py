@@ -6,14 +6,13 @@ from dataclasses import dataclass
 
 from eigendecay.files.errors import some
 
-PARQUET = (".parquet", ".pq")
 LABEL = re.compile(r"y|(label|class|target|category)([ _]?name)?|labels|targets", re.IGNORECASE)
 ID = re.compile(
     r"(.*[ _.])?(ids?|idx|index|uu?id|(file ?)?(name|path)s?|files?)|row|key|(?-i:.*[a-z]I[dD])",
     re.IGNORECASE,
 )
-# pandas' index, as it appears in a CSV, in a CSV that was saved twice, and in Parquet.
-INDEX = re.compile(r"|Unnamed: 0(\.\d+)?|__index_level_\d+__")
+# Row names in a CSV, in one that pandas or R's readr saved again, and in pandas' Parquet.
+INDEX = re.compile(r"|Unnamed: 0(\.\d+)?|\.\.\.1|__index_level_\d+__")
 
 
 @dataclass(frozen=True)
@@ -23,6 +22,11 @@ class Roles:
     label: str | None = None
     ids: tuple[str, ...] = ()
     features: str | None = None
+
+    def check_present(self, names: Collection[str]) -> None:
+        """Refuse a column that was asked for, if it is not among ``names``."""
+        if missing := {self.label, *self.ids} - {None, *names}:
+            raise ValueError(f"has no column {some(missing)}; it has {some(names) or 'no others'}")
 
     def label_among(self, names: Collection[str]) -> str | None:
         if self.label in names:

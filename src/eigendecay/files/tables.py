@@ -1,127 +1,181 @@
-"""Parquet and text files as columns, and the numbers in them."""
+"""Tables, which show what each column holds before they are read."""
 
+import json
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from eigendecay.arrays import Array
+from eigendecay.arrays import LIMITS, Array, check_held, check_shape
 from eigendecay.files.delimited import NUMBER, Delimited
-from eigendecay.files.errors import parsing, some
+from eigendecay.files.errors import TOO_LARGE, parsing, some
 from eigendecay.files.labels import as_text
-from eigendecay.files.roles import PARQUET
+
+Kind = Literal["number", "list", "text"]
+# How [0.1, 0.2] starts, also as numpy and torch print it.
+LISTED = re.compile(rf"(\w+\()?\[+\s*(np\.\w+\()?{NUMBER.pattern}\)?[,\s]+[-+.\dn]")
 
 
-@dataclass(frozen=True)
-class Table:
-    columns: dict[str, pa.ChunkedArray]
-    named: bool = True
-    decimal_comma: bool = False
-    place: Callable[[int], str] = lambda row: f"row {row} (from 0)"
+class TextTable:
+    """CSV, TSV or a workbook. Without a header, the columns are named 1, 2, 3."""
 
-    def other_columns(self, features: Sequence[str]) -> dict[str, Array]:
-        """The text of the other columns, except those of lists, images and the like."""
-        used = set(features)
-        return {
-            name: as_text(name, np.array(column.to_pylist(), object))
-            for name, column in self.columns.items()
-            if not (name in used or is_listed(column) or pa.types.is_nested(column.type))
-            and column.type not in (pa.binary(), pa.large_binary())
-        }
+    def __init__(self, path: Path) -> None:
+        self.file = file = Delimited(path, spaces=True)
+        self.decimal_comma = file.decimal_comma
+        length = sum(len(cell) + 1 for cell in file.head[-1])
+        check_table(len(file.data) // length, file.width)
+        self.named = file.row_names or is_header(file.head[0], file.head[:2][-1])
+        if not (rows := file.head[self.named :]):
+            raise ValueError("has no rows")
+        self.head = list(zip(*rows, strict=True))
+        names = [str(i + 1) for i in range(file.width)]
+        # Spreadsheets end their lines with the columns that were once used.
+        self.used = file.width
+        while not any(row[self.used - 1] for row in file.head):
+            self.used -= 1
+        if self.named:
+            names[: self.used] = [name.removeprefix("# ") for name in file.head[0][: self.used]]
+            names[self.used :] = [f"column {name}" for name in names[self.used :]]
+        check_names(names)
+        self.kinds = dict(zip(names, map(kind_of_text, self.head), strict=True))
+        for name, cells in zip(names[: self.used], self.head, strict=False):
+            if not (self.named or any(cells)):
+                self.kinds[name] = "number"
 
-    def numbers(self, name: str) -> Array:
-        """A column of numbers as a vector, or a column of lists as a matrix."""
-        column, width = self.columns[name], 1
-        if listed := is_listed(column):
-            if is_text(column):
-                column = pc.replace_substring(pc.utf8_trim(column, "[] \r\n"), ",", " ")
-                column = pc.ascii_split_whitespace(column)
-            lengths = pc.list_value_length(column).fill_null(0).to_numpy()
-            width = int(np.bincount(lengths).argmax())
-            for row in np.flatnonzero(lengths != width)[:1]:
-                raise ValueError(
-                    f"{self.place(row)}, column {name!r} has {lengths[row]} values, not {width}"
-                )
-            column = pc.list_flatten(column)
-        values = self._convert(column)
-        if values is None or not np.isfinite(values).all():
-            first, last = 0, len(column)
-            while last - first > 1:
-                middle = (first + last) // 2
-                half = self._convert(column[first:middle])
-                good = half is not None and np.isfinite(half).all()
-                first, last = (middle, last) if good else (first, middle)
-            cell = column[first].as_py()
-            found = "is blank" if cell in ("", None) else f"has {str(cell)[:40]!r}"
+    def read(self, features: Collection[str]) -> pa.Table:
+        names, chosen = list(self.kinds), set(features)
+        numeric = {i for i, n in enumerate(names) if n in chosen and self.kinds[n] != "list"}
+        table = self.file.read(self.file.lines[self.named], numeric).rename_columns(names)
+        if len(names) - 1 in numeric and self._ends_early():
             raise ValueError(
-                f"{self.place(first // width)}, column {name!r} {found}, but features must be "
-                "finite numbers (name other columns with --label-column or --id-column)"
+                f"{self.place(len(table) - 1)} looks cut off within its last number: "
+                "if it is whole, end it with a line break"
             )
-        return values.reshape(len(self.columns[name]), width) if listed else values
+        return table.drop_columns([n for n in names[self.used :] if not any(table[n].to_pylist())])
 
-    def _convert(self, column: pa.ChunkedArray) -> Array | None:
-        if pa.types.is_floating(column.type):
-            return np.asarray(column)
-        if self.decimal_comma:
-            column = pc.replace_substring(pc.replace_substring(column, ".", "?"), ",", ".")
-        with suppress(pa.ArrowException):
-            return np.asarray(column.cast(pa.float64(), safe=False))
-        with suppress(pa.ArrowException):
-            return np.asarray(pc.utf8_trim_whitespace(column).cast(pa.float64()))
-        return None
+    def place(self, row: int) -> str:
+        return self.file.place(row + self.named)
+
+    def _ends_early(self) -> bool:
+        """Whether the file stops in a number that has fewer digits than the others."""
+        last = re.search(rb"[-+\d.eE]+\Z", self.file.data[-40:].rpartition(b"\n")[2])
+        if not last or self.decimal_comma:
+            return False
+        numbers = [cell for cells in self.head for cell in cells[:-1] if "." in cell]
+        lengths = {len(cell.lstrip("-")) for cell in numbers if NUMBER.fullmatch(cell)}
+        least = min(lengths, default=0) - (len(lengths) > 1)
+        return least > 5 and len(last[0].lstrip(b"-")) < least
+
+
+class ParquetTable:
+    """The columns of a Parquet file, except those of images and the like."""
+
+    named, decimal_comma = True, False
+
+    def __init__(self, path: Path) -> None:
+        import pyarrow.parquet
+
+        with parsing("a Parquet file"):
+            file = pyarrow.parquet.ParquetFile(path)
+            groups = map(file.metadata.row_group, range(file.num_row_groups))
+            values = sum(g.column(i).num_values for g in groups for i in range(g.num_columns))
+        if not (rows := file.metadata.num_rows):
+            raise ValueError("has no rows")
+        check_table(rows, values // rows)
+        check_names(file.schema_arrow.names)
+        kinds = {field.name: kind_of_type(field.type) for field in file.schema_arrow}
+        self.kinds: dict[str, Kind] = {name: kind for name, kind in kinds.items() if kind}
+        with parsing("a Parquet file"):
+            self.table = with_class_names(file.read(list(self.kinds)))
+        for name, kind in self.kinds.items():
+            if kind == "text" and is_text(column := self.table[name]):
+                self.kinds[name] = kind_of_text([cell or "" for cell in column[:30].to_pylist()])
+
+    def read(self, features: Collection[str]) -> pa.Table:
+        return self.table
+
+    def place(self, row: int) -> str:
+        return f"row {row} (from 0)"
+
+
+Table = TextTable | ParquetTable
+
+
+def texts(table: pa.Table) -> dict[str, Array]:
+    """Each column of single values as text."""
+    return {
+        name: as_text(name, np.array(column.to_pylist(), object))
+        for name, column in zip(table.column_names, table.columns, strict=True)
+        if not pa.types.is_nested(column.type)
+    }
+
+
+def check_table(rows: int, width: int) -> None:
+    """Refuse what is far too large, before its labels and ids are told from its features."""
+    if width > 2 * LIMITS["features"]:
+        check_shape("it", rows, width)
+    check_held("it", rows, width, hint=TOO_LARGE)
+
+
+def check_names(names: list[str]) -> None:
+    if names.count("") > 1:
+        raise ValueError("the first line leaves columns unnamed: remove any title above the header")
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        raise ValueError(f"more than one column is named {some(twice)}")
+
+
+def is_header(first: list[str], second: list[str]) -> bool:
+    """Whether the first row names the columns. pandas names them 0, 1, 2 unless told otherwise."""
+    numbers = [cell for cell in first if NUMBER.fullmatch(cell)]
+    if not numbers:
+        return not any(map(LISTED.match, first))
+    if not all(map(str.isdecimal, numbers)) or len(set(numbers)) < len(numbers):
+        return False
+    ordered = sorted(map(int, numbers))
+    if len(numbers) > 1 and ordered == list(range(len(numbers))):
+        return True
+    if not any(NUMBER.fullmatch(cell) and not cell.lstrip("-").isdecimal() for cell in second):
+        return False
+    if ordered == list(range(1, len(numbers) + 1)):
+        return True
+    raise ValueError("the first row could be data or column names: add a header such as f0,f1,f2")
 
 
 def is_text(column: pa.ChunkedArray) -> bool:
     return column.type in (pa.string(), pa.large_string())
 
 
-def is_listed(column: pa.ChunkedArray) -> bool:
-    """Whether the cells are lists of numbers, or look like "[0.1, 0.2]"."""
-    first = column[0].as_py()
-    if isinstance(first, str):
-        return bool(re.match(rf"\[\s*{NUMBER.pattern}[,\s]+[-+.\d]", first))
-    if not pa.types.is_nested(column.type):
-        return False
-    inner = getattr(column.type, "value_type", pa.null())
-    return bool(pa.types.is_floating(inner) or pa.types.is_integer(inner))
+def kind_of_text(cells: Sequence[str]) -> Kind:
+    """What most of these cells hold, as some may be wrong."""
+    filled = [cell for cell in cells if cell]
+    numbers = 0
+    for cell in filled:
+        numbers += bool(NUMBER.fullmatch(cell)) or cell.lower() in ("nan", "inf", "-inf")
+        if 2 * numbers >= len(filled):
+            return "number"
+    return "list" if 2 * sum(bool(LISTED.match(c)) for c in filled) >= len(filled) > 0 else "text"
 
 
-def is_numeric(column: pa.ChunkedArray) -> bool:
-    """Whether the column is meant to hold numbers, though some cells may be wrong."""
-    if is_text(column):
-        cells = [cell.strip() for cell in column[:50].to_pylist() if cell]
-        numbers = [cell for cell in cells if NUMBER.fullmatch(cell) or cell.lower() == "nan"]
-        return 2 * len(numbers) >= len(cells) > 0
-    kinds = pa.types.is_floating, pa.types.is_integer, pa.types.is_decimal, pa.types.is_boolean
-    return any(kind(column.type) for kind in kinds)
+def kind_of_type(kind: pa.DataType) -> Kind | None:
+    if pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType):
+        inner = getattr(getattr(kind, "storage_type", kind), "value_type", pa.binary())
+        return "list" if kind_of_type(inner) in ("number", "list") else None
+    tests = pa.types.is_floating, pa.types.is_integer, pa.types.is_decimal, pa.types.is_boolean
+    if any(test(kind) for test in tests):
+        return "number"
+    return None if kind in (pa.binary(), pa.large_binary()) else "text"
 
 
-def read_table(path: Path) -> Table:
-    if path.suffix.lower() in PARQUET:
-        import pyarrow.parquet
-
-        with parsing("a Parquet file"):
-            return Table(by_name(pyarrow.parquet.ParquetFile(path).read()))
-    text = Delimited(path)
-    return Table(by_name(text.table), text.named, text.decimal_comma, text.place)
-
-
-def by_name(table: pa.Table) -> dict[str, pa.ChunkedArray]:
-    if not len(table):
-        raise ValueError("has no rows")
-    columns = [
-        (name, column)
-        for name, column in zip(table.column_names, table.columns, strict=True)
-        if name or any(column.to_pylist())
-    ]
-    if [name for name, _ in columns].count("") > 1:
-        raise ValueError("the first line leaves columns unnamed: remove any title above the header")
-    if twice := [name for name, n in Counter(name for name, _ in columns).items() if n > 1]:
-        raise ValueError(f"more than one column is named {some(twice)}")
-    return dict(columns)
+def with_class_names(table: pa.Table) -> pa.Table:
+    """Hugging Face stores a class as its place in a list of names, and no class as -1."""
+    notes = json.loads((table.schema.metadata or {}).get(b"huggingface", "{}"))
+    for name, feature in notes.get("info", {}).get("features", {}).items():
+        if name in table.column_names and "names" in feature and "_type" in feature:
+            names = dict(enumerate(feature["names"]))
+            labels = [names.get(code) for code in table[name].to_pylist()]
+            table = table.set_column(table.column_names.index(name), name, [labels])
+    return table

@@ -1,13 +1,16 @@
 """Files of named arrays: .npy, .npz, .safetensors and .pt."""
 
 import json
+import math
+import zipfile
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from numpy.lib import format as npy
 
-from eigendecay.arrays import Array
-from eigendecay.files.errors import parsing, some
+from eigendecay.arrays import Array, check_held
+from eigendecay.files.errors import TOO_LARGE, parsing, some
 from eigendecay.files.pt import read_pt
 from eigendecay.files.roles import Roles
 
@@ -20,24 +23,36 @@ SAFETENSORS_TYPES = {"BOOL": "?", "BF16": "<u2"} | {
 def read_npy(path: Path) -> dict[str, Array]:
     with parsing("a .npy file"):
         try:
-            return {"X": np.lib.format.open_memmap(path, mode="r")}
+            return {"X": npy.open_memmap(path, mode="r")}
         except ValueError as error:
             if "Python objects" not in str(error):
                 raise
     raise ValueError(OBJECTS)
 
 
+def outline_npz(path: Path) -> dict[str, Array]:
+    """Stand-ins of each array's shape and type, from the headers alone. They take no memory."""
+    headers = {}
+    with parsing("an .npz file"), zipfile.ZipFile(path) as archive:
+        for member in archive.infolist():
+            with archive.open(member) as file:
+                old = npy.read_magic(file) == (1, 0)
+                read = npy.read_array_header_1_0 if old else npy.read_array_header_2_0
+                shape, _, dtype = read(file)
+            if not dtype.hasobject and math.prod(shape) * dtype.itemsize > member.file_size:
+                raise ValueError(f"{member.filename} is too short for the shape {shape}")
+            headers[member.filename.removesuffix(".npy")] = shape, dtype
+    for name, (shape, dtype) in headers.items():
+        if dtype.hasobject:
+            raise ValueError(f"{name!r} {OBJECTS}")
+        check_held(repr(name), *shape, hint=TOO_LARGE)
+    return {name: np.broadcast_to(np.zeros((), t), shape) for name, (shape, t) in headers.items()}
+
+
 def read_npz(path: Path) -> dict[str, Array]:
-    arrays = {}
+    names = outline_npz(path)
     with path.open("rb") as file, parsing("an .npz file"), np.lib.npyio.NpzFile(file) as archive:
-        try:
-            for name in archive:
-                arrays[name] = np.asarray(archive[name])
-            return arrays
-        except ValueError as error:
-            if "Object arrays" not in str(error):
-                raise
-    raise ValueError(f"{name!r} {OBJECTS}")
+        return {name: archive[name] for name in names}
 
 
 def read_safetensors(path: Path) -> dict[str, Array]:
