@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from eigendecay.arrays import Array
 
 
-def digits(values: ArrayLike) -> list[float]:
-    return [float(f"{value:.4g}") for value in np.ravel(values)]
+def digits(values: ArrayLike, count: int = 4) -> list[float]:
+    return [float(f"{value:.{count}g}") for value in np.ravel(values)]
 
 
 def outline(eigenvalues: ArrayLike) -> dict[str, Any]:
@@ -21,7 +21,8 @@ def outline(eigenvalues: ArrayLike) -> dict[str, Any]:
     {'ranks': [1, 2], 'values': [4.0, 1.0]}
     """
     values = np.asarray(eigenvalues)
-    ranks = np.unique(np.geomspace(1, max(np.count_nonzero(values), 1), 96).round().astype(int))
+    rank = max(int(np.count_nonzero(values)), 1)
+    ranks = np.unique(np.geomspace(1, rank, 96).round().astype(int))
     return {"ranks": ranks.tolist(), "values": digits(values[ranks - 1])}
 
 

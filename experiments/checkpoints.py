@@ -14,7 +14,8 @@ from torch import Tensor, nn
 from eigendecay.experiments.data.images import Framing
 from eigendecay.experiments.downloads import fetch
 from eigendecay.experiments.encoders import Encoder, resnet
-from eigendecay.experiments.weights import listing, load_strictly
+from eigendecay.experiments.weights import load_strictly
+from eigendecay.files.errors import some
 
 IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 _HOST = "https://dl.fbaipublicfiles.com"
@@ -113,8 +114,8 @@ def from_checkpoint(path: Path, size: int | None = None) -> Encoder:
             raise ValueError(f"size must be a multiple of this encoder's patch, 16, got {size}")
     else:
         raise ValueError(
-            f"{path} is in no known layout. Its tensors are {listing(stored)}. A ResNet's start at"
-            f" conv1.weight, alone or after one of {', '.join(_PREFIXES[:-1])}"
+            f"{path} is in no known layout. Its tensors are {some(stored, 4)}. A ResNet's start"
+            f" at conv1.weight, alone or after one of {', '.join(_PREFIXES[:-1])}"
         )
     load_strictly(network, weights, path)
     return Encoder(network, Framing(size or 224, 0.875), IMAGENET_MEAN, IMAGENET_STD)

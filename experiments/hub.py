@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from eigendecay.experiments.data.images import Framing
 from eigendecay.experiments.encoders import Encoder
-from eigendecay.experiments.weights import listing
+from eigendecay.files.errors import some
 
 
 def from_timm(name: str, size: int | None = None) -> Encoder:
@@ -91,7 +91,7 @@ def from_transformers(name: str, size: int | None = None) -> Encoder:
         model.config.mask_ratio = 0.0
     unloaded = {*report["missing_keys"], *(entry[0] for entry in report["mismatched_keys"])}
     if missing := unloaded & model.state_dict().keys():
-        raise ValueError(f"the weights in {name} lack the network's tensors {listing(missing)}")
+        raise ValueError(f"the weights in {name} lack the tensors {some(sorted(missing))}")
     recipe = processor.to_dict()
     scaled = recipe.get("do_normalize")
     mean, std = (recipe["image_mean"], recipe["image_std"]) if scaled else ([0] * 3, [1] * 3)

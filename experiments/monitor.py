@@ -9,6 +9,7 @@ from torch.nn.functional import normalize, one_hot
 
 from eigendecay.estimators.spectrum import Spectrum
 from eigendecay.experiments.batches import ready
+from eigendecay.experiments.brief import digits
 from eigendecay.experiments.data.images import Framing, Images
 from eigendecay.experiments.data.sources import Data
 from eigendecay.experiments.hardware import autocast
@@ -52,7 +53,7 @@ def describe(features: Tensor) -> dict[str, Any]:
         "nesum": float(spectrum.nesum),
         "beta": float(spectrum.beta) if np.isfinite(spectrum.beta) else None,
         "spread": normalize(features).var(0, correction=0).sum().item(),
-        "eigenvalues": [float(f"{value:.5g}") for value in spectrum.eigenvalues],
+        "eigenvalues": digits(spectrum.eigenvalues, 5),
     }
 
 

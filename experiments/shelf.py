@@ -92,7 +92,7 @@ class Shelf:
         def plain(spec: Any) -> dict[str, Any]:
             named = isinstance(spec, Source)
             seen = {"fingerprint": self._fingerprint(spec.name, spec.split)} if named else {}
-            return vars(spec) | seen
+            return dict(vars(spec), **seen)
 
         return json.dumps(arguments, default=plain)
 

@@ -8,6 +8,7 @@ import numpy as np
 from torch.optim.swa_utils import update_bn
 
 from eigendecay.arrays import Array
+from eigendecay.experiments.brief import digits
 from eigendecay.experiments.config import Config
 from eigendecay.experiments.data.images import Images
 from eigendecay.experiments.encoders import Encoder
@@ -61,8 +62,8 @@ def survey(encoder: Encoder, triples: Sequence[Images]) -> dict[str, Any]:
         "eccentricity": np.quantile(eccentricity, QUANTILES),
         "sides": np.bincount(sides, minlength=MOST_SIDES + 1)[3:] / len(sides),
     }
-    brief = {name: [float(f"{value:.4g}") for value in values] for name, values in shapes.items()}
-    return {"regions": [len(regions) for regions in found]} | brief
+    counts = [len(regions) for regions in found]
+    return {"regions": counts} | {name: digits(values) for name, values in shapes.items()}
 
 
 def calibrated(encoder: Encoder, images: Images, config: Config) -> Encoder:

@@ -115,6 +115,8 @@ def _normalisation(images: Images, config: Config, size: int) -> dict[str, list[
 
 def _open_run(out: Path, config: Config, images: Images, size: int, device: torch.device) -> Run:
     fingerprint = images.fingerprint()
+    for cut_short in out.glob(f".[0-9]*.{CHECKPOINT}"):  # What a kill during a save leaves.
+        cut_short.unlink()
     if not ((out / CHECKPOINT).exists() or (out / DESCRIPTION).exists()):
         inputs = {"size": size, "count": len(images), "fingerprint": fingerprint}
         found = environment()
@@ -172,6 +174,8 @@ class _Training:
             task = bar.add_task(config.method, total=len(self.losses), completed=run.step)
             if not run.history:
                 bar.console.print(self.finish_epoch())
+            else:
+                bar.console.print(f"resuming at step {run.step} of {len(self.losses)}")
             clock = time.perf_counter()
             for batch in self.batches.over(range(run.step, len(self.losses))):
                 lr = config.lr_at(run.step, len(self.losses))

@@ -1,13 +1,10 @@
 """Putting stored weights into a network, leaving none of it random."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 
 from torch import Tensor, nn
 
-
-def listing(names: Collection[str], shown: int = 4) -> str:
-    more = f" and {len(names) - shown} more" if len(names) > shown else ""
-    return ", ".join(sorted(names)[:shown]) + more
+from eigendecay.files.errors import some
 
 
 def load_strictly(network: nn.Module, weights: Mapping[str, Tensor], source: object) -> None:
@@ -22,7 +19,7 @@ def load_strictly(network: nn.Module, weights: Mapping[str, Tensor], source: obj
         "of the wrong shape": [k for k in shared if weights[k].shape != wanted[k].shape],
         "not finite": [k for k in shared if not weights[k].isfinite().all()],
     }
-    if found := [f"{fault}: {listing(names)}" for fault, names in faults.items() if names]:
+    if found := [f"{fault}: {some(sorted(names), 4)}" for fault, names in faults.items() if names]:
         raise ValueError(
             f"the weights in {source} do not fit the network. Tensors {'; '.join(found)}"
         )

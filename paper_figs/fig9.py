@@ -16,7 +16,7 @@ def all_labels(result: Result) -> Figure:
     figure, (left, right) = panels(caption(result, title, detail), 2, size=(3.8, 3.2))
     spectrum(left, run["spectrum"], label="standardised features")
     ranks, values = (np.array(run["spectrum"][key]) for key in ("ranks", "values"))
-    start = min(np.searchsorted(ranks, 10), len(ranks) - 1)
+    start = int((ranks >= 10).argmax())
     law = values[start] / values[0] * (ranks[start:] / ranks[start]) ** -run["beta"]
     left.plot(ranks[start:], law, "k--", linewidth=0.9, label=f"exponent {run['beta']:.2f}")
     right.plot(config["betas"], run["PMP"], "o-", label="PMP")

@@ -4,14 +4,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from eigendecay.estimators.classifier import PMPClassifier
+from eigendecay.estimators.probe import Probe
 from eigendecay.estimators.selection import Selection
 from eigendecay.paper_figs.style import COLOURS, panels, plain, styled
 from eigendecay.theory.pmp import pmp_spectrum
 
 
 @styled
-def selection_figure(model: PMPClassifier, title: str) -> Figure:
+def selection_figure(model: Probe, title: str) -> Figure:
     """The spectrum before and after PMP, and the held-out score over exponent and ridge."""
     figure, (decay, grid) = panels(plain(title), columns=2, size=(4.6, 3.4))
     values = model.eigenvalues_[model.eigenvalues_ > 0]

@@ -28,6 +28,8 @@ STYLE: Any = {
     "lines.markersize": 4,
     "pdf.fonttype": 42,
     "savefig.dpi": 150,
+    "text.parse_math": True,
+    "text.usetex": False,
 }
 
 

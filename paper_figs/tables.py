@@ -80,8 +80,8 @@ def table(title: str, metrics: Sequence[str], result: Result) -> Figure:
         if scheme == config["schemes"][0]:
             ax.text(-2.6, y, encoder, va="center")
             ax.axhline(y - 0.55, color="0.5", linewidth=0.5)
-    for y in ax.get_ylim():
-        ax.axhline(y, color="k", linewidth=0.9, clip_on=False)
+    for edge in ax.get_ylim():
+        ax.axhline(edge, color="k", linewidth=0.9, clip_on=False)
     for c in found:
         key = c.metric, c.labels, c.test
         rivals = [r for r in found if (r.encoder, r.metric, r.labels, r.test) == (c.encoder, *key)]

@@ -60,9 +60,9 @@ def descend(
 
 def shuffled(rows: Rows, recipe: Recipe, seed: int) -> tuple[Iterator[Rows], int]:
     """Every epoch's batches, and how many there are in all."""
-    generator = torch.Generator().manual_seed(seed)
+    generator, device = torch.Generator().manual_seed(seed), rows.y.device
     orders = (torch.randperm(len(rows), generator=generator) for _ in range(recipe.epochs))
-    picks = (pick for order in orders for pick in order.to(rows.y.device).split(recipe.batch_size))
+    picks = (pick for order in orders for pick in torch.split(order.to(device), recipe.batch_size))
     batches = (Rows(rows.X.index_select(0, pick), rows.y[pick]) for pick in picks)
     return batches, recipe.epochs * math.ceil(len(rows) / recipe.batch_size)
 

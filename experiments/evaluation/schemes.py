@@ -117,7 +117,7 @@ def choose(shelf: Shelf, trial: Trial) -> Setting:
     shape = [len({setting[name] for setting in settings}) for name in settings[0]]
     tied = np.argwhere(top1.reshape(shape) == top1.max())
     middle = tied[np.square(tied - tied.mean(axis=0)).sum(axis=1).argmin()]
-    return settings[np.ravel_multi_index(middle, shape)]
+    return settings[int(np.ravel_multi_index(middle, shape))]
 
 
 def score(shelf: Shelf, trial: Trial, tests: tuple[Source, ...]) -> dict[str, Any]:

@@ -1,9 +1,11 @@
 import json
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
 
-from eigendecay.experiments.result import Result
+from eigendecay.experiments.result import Result, recorded
+from eigendecay.experiments.study import load_study, study_names
 
 SAMPLE = Path(__file__).parents[1] / "data" / "result-v1.json"
 
@@ -31,3 +33,17 @@ def test_a_version_1_result_opens_whole_and_redraws(cli, tmp_path):
 def test_a_file_that_is_no_result_is_named(cli, tmp_path, text):
     (tmp_path / "odd.json").write_text(text)
     assert "odd.json is not a result" in cli("figures", "odd.json").err
+
+
+def test_a_recorded_study_is_redrawn_by_name(cli):
+    assert cli("figures", "fig5").out.split() == ["out/fig5_crossing.png", "out/fig5_crossing.pdf"]
+    assert "fig55 is neither a file nor one of" in cli("figures", "fig55").err
+
+
+def test_every_study_is_recorded_whole_under_its_present_settings():
+    assert sorted(recorded()) == sorted(study_names())
+    for name, path in recorded().items():
+        result = Result.load(path)
+        assert (result.study, result.scale) == (name, "cpu")
+        assert result.config == json.loads(json.dumps(asdict(load_study(name).SCALES["cpu"])))
+        assert not result.data.get("failed")

@@ -102,11 +102,11 @@ def test_the_full_size_networks_have_the_published_tensors():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda w: prefixed("encoder.", w), r"no known layout. Its tensors are encoder\.bn1\.bias"),
-        (lambda w: {k: v for k, v in w.items() if k != "bn1.bias"}, r"missing: bn1\.bias$"),
-        (lambda w: w | {"layer9.weight": torch.ones(1)}, r"unexpected: layer9\.weight$"),
-        (lambda w: w | {"conv1.weight": torch.ones(64, 3, 3, 3)}, r"wrong shape: conv1\.weight$"),
-        (lambda w: w | {"bn1.bias": w["bn1.bias"] / 0}, r"not finite: bn1\.bias$"),
+        (lambda w: prefixed("encoder.", w), r"known layout. Its tensors are 'encoder\.conv1\.w"),
+        (lambda w: {k: v for k, v in w.items() if k != "bn1.bias"}, r"missing: 'bn1\.bias'$"),
+        (lambda w: w | {"layer9.weight": torch.ones(1)}, r"unexpected: 'layer9\.weight'$"),
+        (lambda w: w | {"conv1.weight": torch.ones(64, 3, 3, 3)}, r"wrong shape: 'conv1\.weight'$"),
+        (lambda w: w | {"bn1.bias": w["bn1.bias"] / 0}, r"not finite: 'bn1\.bias'$"),
         (lambda w: {"weights": w}, "has no weights"),
         (lambda w: nn.Linear(1, 1), r"holds a torch\.nn\.modules\.linear\.Linear"),
     ],
@@ -231,5 +231,5 @@ def test_a_hugging_face_model_gives_its_own_features(kind, photo, tmp_path):
     np.testing.assert_allclose(features(photo[0], tmp_path), expected, atol=5e-3)
     assert features(photo[0], tmp_path, size=48).shape == expected.shape
     if kind == "dinov2":
-        with pytest.raises(ValueError, match=r"lack the network's tensors layernorm\.bias$"):
+        with pytest.raises(ValueError, match=r"lack the tensors 'layernorm\.bias'$"):
             load_encoder(without("layernorm.bias", tmp_path))

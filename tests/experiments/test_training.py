@@ -83,7 +83,7 @@ def test_a_killed_run_resumes_to_the_same_bits(changes, step, tmp_path, monkeypa
     assert_same(pretrain(tiny_data(), config, tmp_path / "cut", callback=note_weight), whole)
 
 
-def test_a_streamed_folder_trains_and_resumes(tmp_path, monkeypatch):
+def test_a_streamed_folder_trains_and_resumes(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(batches, "DEVICE_BYTES", 0)
     folder = class_folder(tmp_path / "images", size=20)
     config = tiny_config(size=8, batch_size=8, checkpoint_seconds=0)
@@ -92,7 +92,10 @@ def test_a_streamed_folder_trains_and_resumes(tmp_path, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(Killed):
         before_step(patch, 5, kill)
         pretrain(folder, config, tmp_path / "cut")
+    (cut_short := tmp_path / "cut/.123.checkpoint.safetensors").touch()
     assert_same(pretrain(folder, config, tmp_path / "cut"), whole)
+    assert "resuming at step 4 of 6" in capsys.readouterr().err
+    assert not cut_short.exists()
     assert "accuracy" in whole.history[-1]
 
 

@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 def run(
     study: Annotated[str | None, typer.Argument(help="Leave out to list the studies.")] = None,
     scale: Annotated[str, typer.Option(help="smoke, cpu or paper.")] = "cpu",
-    data: Annotated[Path, typer.Option(help="Folder of the image sets.")] = Path("data"),
+    root: Annotated[
+        Path, typer.Option("--root", "--data", help="Folder of the image sets.")
+    ] = Path("data"),
     out: Annotated[Path, typer.Option(help="Folder for the result and its runs.")] = Path("out"),
     cluster: Annotated[
         str | None, typer.Option(help="local or slurm: give each run a process of its own.")
@@ -41,7 +43,7 @@ def run(
 
     sender = _cluster(cluster, jobs, submit or [], scale) if cluster or jobs or submit else None
     path = out / f"{study}-{scale}.json"
-    result = run_study(study, scale, Workspace(data.resolve(), (out / "runs").resolve(), sender))
+    result = run_study(study, scale, Workspace(root.resolve(), (out / "runs").resolve(), sender))
     result.save(path)
     print(path)
     for figure in draw([result], out):
