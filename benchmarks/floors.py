@@ -72,16 +72,18 @@ def inference(images):
 
 
 def training(images):
-    """The encoder's gradients on two ready views of each image, in the default precision."""
+    """The encoder alone learns from two ready views of each image, in the default precision."""
     import torch
 
     from eigendecay.experiments.hardware import autocast, pick_precision
 
     (network, views), cpu = _network(256), torch.device("cpu")
+    optimizer = torch.optim.AdamW(network.parameters(), fused=True)
     for _ in range(2 * int(images) // len(views)):
         with autocast(cpu, pick_precision("auto", cpu)):
             features = network(views)
         features.sum().backward()
+        optimizer.step()
 
 
 def blank(suffix):

@@ -90,7 +90,7 @@ def test_damage_anywhere_is_an_error_or_harmless(path):
         ({"coef": np.zeros((3, 5))}, "coef is not a finite array of shape"),
         ({"intercept": np.full(3, np.nan)}, "intercept is not a finite"),
         ({"graph_logits": None}, "graph_logits"),
-        ({"classes": np.array([{}, {}, {}])}, "allow_pickle=False"),
+        ({"classes": np.array([{}, {}, {}])}, "Python objects"),
     ],
 )
 def test_a_wrong_file_is_named(path, changes, message):
@@ -103,6 +103,11 @@ def test_embeddings_are_not_a_model(tmp_path):
     np.savez(tmp_path / "rows.npz", X=POOL)
     with pytest.raises(ValueError, match="not an eigendecay model"):
         PMPClassifier.load(tmp_path / "rows.npz")
+
+
+def test_a_missing_file_is_not_called_damaged(tmp_path):
+    with pytest.raises(FileNotFoundError):
+        PMPClassifier.load(tmp_path / "absent.npz")
 
 
 def test_a_failed_save_keeps_the_old_file(path, monkeypatch):

@@ -11,6 +11,7 @@ import numpy as np
 from eigendecay.arrays import Array
 from eigendecay.files.atomic import atomic
 from eigendecay.files.errors import naming, parsing
+from eigendecay.files.tensors import read_npz
 
 FORMAT = "eigendecay-classifier"
 VERSION = 1
@@ -26,10 +27,11 @@ def write(path: Path, header: dict[str, Any], arrays: dict[str, Any]) -> None:
 @contextmanager
 def reading(path: Path) -> Iterator[tuple[dict[str, Any], dict[str, Array]]]:
     """Yield the header and the arrays. Whatever fails in the block is reported as damage."""
-    with path.open("rb") as file, naming(path):
+    path.stat()  # A missing file is not a damaged one.
+    with naming(path):
+        arrays = read_npz(path)
         with parsing(KIND):
-            archive = np.lib.npyio.NpzFile(file)
-            header = json.loads(archive["header"].tobytes())
+            header = json.loads(arrays["header"].tobytes())
             if header["format"] != FORMAT:
                 raise ValueError(f"its format is {header['format']!r}")
             newer = header["version"] > VERSION
@@ -39,7 +41,7 @@ def reading(path: Path) -> Iterator[tuple[dict[str, Any], dict[str, Array]]]:
                 f"{VERSION}: upgrade eigendecay"
             )
         with parsing(KIND):
-            yield header, {name: archive[name] for name in archive.files}
+            yield header, arrays
 
 
 def checked(arrays: dict[str, Array], name: str, *shape: int) -> Array:
