@@ -6,6 +6,8 @@ import tracemalloc
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from safetensors.numpy import save_file
 
@@ -52,6 +54,23 @@ SAVED = {
     "savetxt.txt": lambda path: np.savetxt(path, X),
     "savetxt-header.csv": lambda path: np.savetxt(path, X, delimiter=",", header="a,b,c,d"),
     "lists.csv": text(pd.DataFrame({"text": "a; b", "embedding": X.tolist()}).to_csv()),
+    "old-mac.csv": text(CSV.replace("\n", "\r")),
+    "no-last-break.csv": text(CSV.strip().replace("\n", "\r\n")),
+    "once-used-cells.csv": text(FRAME.to_csv().replace("\n", ",,\n") + ",,,,,,\n" * 3),
+    "all-quoted.csv": text(FRAME.astype(str).to_csv(quoting=1)),
+    "r-digits.csv": text(FRAME.to_csv(float_format="%.15g", index_label="...1")),
+    "row-names.tsv": text(FRAME.to_csv(sep="\t", index_label=False)),
+    "captions.csv": text(FRAME.assign(caption='a, "b"\nc').to_csv()),
+    "scalars.csv": text(pd.DataFrame({"e": [str(list(row)) for row in X]}).to_csv()),
+    "book.xlsx": FRAME.to_excel,
+    "offset.xlsx": lambda path: FRAME.to_excel(
+        path, startrow=2, startcol=3, header=False, index=False
+    ),
+    "tensors.parquet": lambda path: pq.write_table(
+        pa.table({"e": pa.FixedShapeTensorArray.from_numpy_ndarray(X)}), path
+    ),
+    "images.parquet": FRAME.assign(image=[{"bytes": b"\xff", "path": "a"}] * 30).to_parquet,
+    "groups.parquet": lambda path: pd.DataFrame({"e": list(X)}).to_parquet(path, row_group_size=7),
     "columns.parquet": FRAME.to_parquet,
     "lists.parquet": pd.DataFrame({"embedding": list(X), "stars": Y, "raw": b"\xff"}).to_parquet,
 }
@@ -92,16 +111,15 @@ def test_a_large_file_is_not_copied(tmp_path, suffix):
     assert data.X.dtype == np.float16 and peak < big.nbytes / 10
 
 
-def test_arrays_are_read_without_table_libraries_or_torch(tmp_path):
-    np.savez(tmp_path / "x.npz", X=X, y=Y)
+@pytest.mark.parametrize(("name", "needed"), [("any-key.npz", "[]"), ("index.csv", "['pyarrow']")])
+def test_no_library_is_loaded_in_vain(tmp_path, name, needed):
+    SAVED[name](tmp_path / name)
     code = (
         "import sys; from eigendecay.files.embeddings import read_embeddings as read;"
-        "read(sys.argv[1]); print({'pandas', 'pyarrow', 'torch'} & set(sys.modules))"
+        "read(sys.argv[1]); print(sorted({'pandas', 'pyarrow', 'torch'} & set(sys.modules)))"
     )
-    assert (
-        subprocess.check_output([sys.executable, "-c", code, tmp_path / "x.npz"]).strip()
-        == b"set()"
-    )
+    loaded = subprocess.check_output([sys.executable, "-c", code, tmp_path / name], text=True)
+    assert loaded.strip() == needed
 
 
 @pytest.mark.parametrize("dtype", ["<f2", ">f2", "<f4"])
@@ -124,6 +142,33 @@ BAD = {
     "cut.csv": (text(CSV[:-30]), "line 31 has 2 cells but line 1 has 4"),
     "long-row.csv": (text(CSV + "1,2,3,4,5\n"), "line 32 has 5 cells"),
     "open-quote.csv": (text("f,note\n" + "0.5,a\n" * 30 + '0.5,"b\n1.5,c\n'), "line 32 is cut off"),
+    "cut-number.csv": (text(CSV[: CSV.rindex(".") + 3]), "line 31 looks cut off"),
+    "cut-exponent.txt": (
+        text("1.50000e-02 2.50000e-02\n" * 3 + "1.50000e-02 2.50000e-0"),
+        "line 4 looks cut",
+    ),
+    "short-header.csv": (text(CSV.replace(",f3", "")), "line 2 has 4 cells but line 1 has 3"),
+    "joined.csv": (text(CSV + CSV), "line 32, column 'f0' has 'f0'"),
+    "r-missing.csv": (text('"a","b"\n0.5,1.5\nNA,NA\n'), "line 3, column 'a' is missing"),
+    "sums.csv": (
+        text(CSV + ",".join(map(str, X.sum(axis=0)))),
+        "line 32 looks like a row of totals",
+    ),
+    "means.csv": (
+        text(FRAME.to_csv() + "Average,0.1,0.2,0.3,0.4\n"),
+        "line 32 looks like a row of",
+    ),
+    "totals.xlsx": (pd.concat([FRAME, FRAME.agg(["sum"])]).to_excel, "row 32 looks like a row of"),
+    "hole.xlsx": (FRAME.assign(f1=FRAME.f1[:5]).to_excel, "row 7, column 'f1' is blank"),
+    "no-cells.xlsx": (pd.DataFrame().to_excel, "is empty"),
+    "elided.csv": (text(pd.DataFrame({"e": [np.full(2000, 0.5)] * 3}).to_csv()), "with '...'"),
+    "tensors.csv": (text('n,e\n1,"tensor([0.5, 1.5])"\n'), "line 2, column 'e' has 'tensor([0.5'"),
+    "boxes.csv": (text(FRAME.assign(f4=0.5, box="[1, 2]").to_csv()), "'box', 'f*' could each be"),
+    "nested.parquet": (pd.DataFrame({"e": [[[0.5]]], "n": 1.5}).to_parquet, "lists of lists"),
+    "empty-lists.parquet": (
+        lambda path: pq.write_table(pa.table({"e": pa.array([[]], pa.list_(pa.float32()))}), path),
+        "holds empty lists",
+    ),
     "title.csv": (text("Export,,,\n" + CSV), "remove any title"),
     "twice.csv": (text("a,a\n0.5,1.5\n"), "more than one column is named 'a'"),
     "years.csv": (text("2020,2021\n0.5,1.5\n"), "could be data or column names"),
@@ -154,6 +199,7 @@ BAD = {
     "one-hot.npz": (lambda path: np.savez(path, X=X, y=np.eye(3)[Y]), "not one value a row"),
     "sheet.xlsx": (text("PK"), "not a workbook"),
     "rows.json": (text("[]"), "save it as one of"),
+    "photos": (lambda path: path.mkdir(), "is a folder"),
     "absent.npy": (lambda path: None, "no such file"),
 }
 
@@ -165,13 +211,38 @@ def test_a_bad_file_is_refused_with_the_cause(tmp_path, name):
     assert cause in refusal(tmp_path / name)
 
 
-@pytest.mark.parametrize("name", ["plain.npy", "any-key.npz", "one.safetensors", "lists.parquet"])
+@pytest.mark.parametrize(
+    "name", ["plain.npy", "any-key.npz", "one.safetensors", "lists.parquet", "book.xlsx"]
+)
 @pytest.mark.parametrize("kept", [0, 0.05, 0.9])
 def test_a_cut_off_file_is_refused(tmp_path, name, kept):
     path = tmp_path / name
     SAVED[name](path)
     path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
     assert ("cut off" if kept else "is empty") in refusal(path)
+
+
+def test_text_of_several_blocks_keeps_its_order_and_its_places(tmp_path):
+    rows = "".join(f'"a\n{row}",{row}.5,{"0.25," * 40}1.5\n' for row in range(25_000))
+    (path := tmp_path / "x.csv").write_text(rows)
+    data = read_embeddings(path)
+    np.testing.assert_array_equal(data.X[:, 0], np.arange(25_000) + 0.5)
+    assert data.ids["1"][-1] == "a\n24999"
+    path.write_text(rows.replace(",24000.5,", ",inf,"))
+    assert "line 48001, column '2' has 'inf'" in refusal(path)
+
+
+def test_a_last_zero_without_a_line_break_is_not_taken_for_a_cut(tmp_path):
+    for values in (np.maximum(X, 0) * (np.arange(30) < 29)[:, None], X * [1, 1, 1, 0]):
+        content = pd.DataFrame(abs(values)).to_csv(float_format="%.12g").strip()
+        (tmp_path / "x.csv").write_text(content)
+        np.testing.assert_allclose(read_embeddings(tmp_path / "x.csv").X, abs(values))
+
+
+def test_a_long_embedding_fits_in_one_cell(tmp_path):
+    wide = np.random.default_rng(0).normal(size=(3, 16_384))
+    pd.DataFrame({"e": wide.tolist()}).to_csv(tmp_path / "x.csv")
+    np.testing.assert_array_equal(read_embeddings(tmp_path / "x.csv").X, wide)
 
 
 def test_features_are_chosen_by_name_or_pattern(tmp_path):

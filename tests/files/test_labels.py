@@ -5,8 +5,9 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
+from openpyxl import Workbook
 
-from eigendecay.files.embeddings import read_embeddings
+from eigendecay.files.embeddings import read_embeddings, read_unlabelled
 from eigendecay.files.predictions import guarded, prediction_rows, unguarded, write_rows
 
 X = np.random.default_rng(0).normal(size=(6, 4))
@@ -94,6 +95,9 @@ def test_a_dead_unit_is_a_feature_and_a_score_is_not(read):
         ({"label": DIGITS, "class": DIGITS}, {}, "could each be the labels"),
         ({"y": X[:, 0]}, {}, "are measurements"),
         ({"label": ["cat", "cat", "Cat.", "dog", "", ""]}, {}, "one row is labelled 'Cat.'"),
+        ({"label": [1, 2, "NA", 1, 2, 2]}, {}, "'NA', on 1 rows, could be a class or mean no"),
+        ({"label": ["a", "b", *["NA"] * 4]}, {}, "'NA', on 4 rows"),
+        ({"label": ["a", "b", "#NAME?"] * 2}, {}, "a spreadsheet's error"),
         ({"label": DIGITS}, {"label_column": "lable"}, "no column 'lable'; it has 'label'"),
     ],
 )
@@ -109,6 +113,8 @@ def test_doubtful_labels_are_refused(read, columns, options, cause):
         "\ufeffcat\r\n\r\nNA\r\ncat\r\n\r\n\r\n\r\n\r\n",
         'Class\ncat\n""\nNA\n cat \n""\n""\n',
         ",species\n0,cat\n1,\n2,NA\n3,cat\n4,\n5,\n",
+        "label\r\ncat\r\n#N/A\r\nNA\r\ncat\r\n#N/A\r\n#N/A",
+        '"","x"\n"1","cat"\n"2",NA\n"3","NA"\n"4","cat"\n"5",NA\n"6",NA\n',
         "row,label\n3,cat\n2,NA\n0,cat\n",
     ],
 )
@@ -132,6 +138,7 @@ def test_a_second_file_of_any_format_replaces_the_labels(tmp_path):
     [
         "file,label\nb/é.jpg,dog\na/0.jpg,cat\n",
         "Species;Photo\r\ndog;b\\e\u0301.jpg\r\n;\r\ncat;.\\a\\0.jpg\r\n;gone.jpg\r\n",
+        "photo,label\né,dog\na/0,cat\n",
         "é.jpg,dog\n0.jpg,cat\n0.jpg,cat\n",
         "id,path,class,notes\n1,/my/photos/b/é.jpg,dog,\n2,/my/photos/a/0.jpg,cat,blurred\n",
         "file,label\n5.jpg,\nb/4.jpg,\nb/é.jpg,dog\nb/1.jpg,\na/1.jpg,\na/0.jpg,cat\n",
@@ -139,6 +146,35 @@ def test_a_second_file_of_any_format_replaces_the_labels(tmp_path):
 )
 def test_a_second_file_is_joined_on_ids(with_sheet, sheet):
     assert with_sheet(sheet, IDS) == ["cat", None, None, "dog", None, None]
+
+
+def test_a_line_too_many_is_a_header_if_it_is_no_class(with_sheet):
+    assert with_sheet("species\n" + "a\nb\n" * 3) == ["a", "b"] * 3
+
+
+def test_a_workbook_of_labels(tmp_path):
+    np.savez(tmp_path / "x.npz", X=X, ids=np.arange(6) + 10)
+    book = Workbook()
+    for row in [(), ("Photo", "Kind"), (15, "007"), (10, 7), (11,), (12, "#N/A"), (13, "NA")]:
+        book.active.append(row)
+    book.active.merge_cells("B4:B5")
+    book.create_sheet("Unused")
+    book.create_sheet("Notes").append(["hello"])
+    book.save(tmp_path / "y.xlsx")
+    with pytest.raises(ValueError, match="has the sheets 'Sheet', 'Notes': hide or remove"):
+        read_embeddings(tmp_path / "x.npz", tmp_path / "y.xlsx")
+    book["Notes"].sheet_state = "hidden"
+    book.save(tmp_path / "y.xlsx")
+    data = read_embeddings(tmp_path / "x.npz", tmp_path / "y.xlsx")
+    assert known(data) == ["7", "7", None, "NA", None, "007"]
+
+
+@pytest.mark.parametrize("y", [np.eye(6), X[:, 0], ["cat", "cat", "Cat", "a", "b", "c"]])
+def test_labels_do_not_stop_a_job_that_needs_none(tmp_path, y):
+    np.savez(tmp_path / "x.npz", X=X, y=y, ids=IDS)
+    data = read_unlabelled(tmp_path / "x.npz")
+    assert (data.y, list(data.ids)) == (None, ["ids"])
+    np.testing.assert_array_equal(data.X, X)
 
 
 def test_every_view_of_an_image_gets_its_label(with_sheet):
@@ -165,7 +201,10 @@ def test_numeric_ids_are_not_confused_with_numeric_labels(with_sheet):
         ("file,label\n0.jpg,a\n1.jpg,b\n", IDS, "2 rows of the embeddings have the id '1.jpg'"),
         ("file,label\n0.jpg,a\n0.jpg,b\n", IDS, "labelled both 'a' and 'b'"),
         ("file,label\n" + "x.png,a\n" * 6, IDS, "no column matches"),
-        ("file,kind,notes\n0.jpg,a,b\n", IDS, "choose the labels among"),
+        ("file,kind,notes\n0.jpg,a,b\n", IDS, "choose the labels among 'kind', 'notes' with"),
+        ("file,label\n1,a\n", IDS, "2 rows of the embeddings have the id '1'"),
+        ("file,label\n0.jpg,a\nTotal,1\n", IDS, "no row of the embeddings has the id 'Total'"),
+        ("Birds,\nfile,label\n0.jpg,a\n", IDS, "remove any title"),
         ("file,label\n", IDS, "has no rows"),
     ],
 )

@@ -88,19 +88,16 @@ def read_embeddings(
     label_column: str | None = None,
     id_columns: Sequence[str] | None = None,
     features: str | None = None,
-    *,
-    known_columns: Sequence[str] | None = None,
 ) -> Embeddings:
     """Read .npy (memory-mapped), .npz, .safetensors, .pt, Parquet, CSV, TSV or a workbook.
 
     ``labels`` is a second file, which replaces any labels in the first. ``label_column`` and
     ``id_columns`` name columns or arrays whose role is not plain from their name. ``features``
     names an array or a column of lists, or is a pattern of columns such as ``"dim_*"``.
-    ``known_columns`` are the ``columns`` of a file read before, and so known to be features.
     Whatever is damaged or ambiguous raises a ValueError that names the file and the place.
     """
     roles = Roles(label_column, tuple(id_columns or ()), features)
-    data, own = _read(Path(path), roles, known_columns)
+    data, own = _read(Path(path), roles, None)
     source = Path(labels or path)
     with naming(source):
         if labels:
@@ -126,7 +123,10 @@ def read_unlabelled(
     features: str | None = None,
     known_columns: Sequence[str] | None = None,
 ) -> Embeddings:
-    """As ``read_embeddings``, for a job that needs no labels: any are left out, unchecked."""
+    """As ``read_embeddings``, for a job that needs no labels: any are left out, unchecked.
+
+    ``known_columns`` are the ``columns`` of a file read before, and so known to be features.
+    """
     roles = Roles(label_column, tuple(id_columns or ()), features)
     data, own = _read(Path(path), roles, known_columns)
     with naming(data.path):

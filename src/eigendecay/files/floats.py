@@ -63,8 +63,9 @@ def flattened(table: Table, name: str, column: pa.ChunkedArray) -> tuple[pa.Chun
         raise ValueError(
             f"{table.place(row)}, column {name!r} has {lengths[row]} values, not {width}"
         )
-    if pa.types.is_nested(column.type.value_type):
-        raise ValueError(f"column {name!r} holds lists of lists: save one flat list a row")
+    if not width or pa.types.is_nested(column.type.value_type):
+        found = "lists of lists" if width else "empty lists"
+        raise ValueError(f"column {name!r} holds {found}: save one list of numbers a row")
     return pc.list_flatten(column), width
 
 

@@ -44,6 +44,8 @@ def read_sheet(path: Path, roles: Roles, ids: Columns, rows: int) -> Columns:
     if file.width == 1:
         return {roles.label or "label": one_column(list(columns[0]), roles, rows)}
     columns = [column for column in columns if any(column)]
+    if len(columns[0]) > 1 and not columns[-1][0] and any(LABEL.fullmatch(c[1]) for c in columns):
+        raise ValueError("its second row looks like the header: remove any title above it")
     if not has_header(columns, roles, ids):
         return {str(i + 1): column for i, column in enumerate(columns)}
     check_names([column[0] for column in columns])

@@ -50,7 +50,7 @@ class TextTable:
         names, chosen = list(self.kinds), set(features)
         numeric = {i for i, n in enumerate(names) if n in chosen and self.kinds[n] != "list"}
         table = self.file.read(self.file.lines[self.named], numeric).rename_columns(names)
-        if len(names) - 1 in numeric and self._ends_early():
+        if len(names) - 1 in numeric and self._ends_early(numeric):
             raise ValueError(
                 f"{self.place(len(table) - 1)} looks cut off within its last number: "
                 "if it is whole, end it with a line break"
@@ -60,15 +60,17 @@ class TextTable:
     def place(self, row: int) -> str:
         return self.file.place(row + self.named)
 
-    def _ends_early(self) -> bool:
-        """Whether the file stops in a number that has fewer digits than the others."""
-        last = re.search(rb"[-+\d.eE]+\Z", self.file.data[-40:].rpartition(b"\n")[2])
-        if not last or self.decimal_comma:
+    def _ends_early(self, numeric: set[int]) -> bool:
+        """Whether the file stops in a number that is far shorter than the others."""
+        last = re.search(rb"[-+\d.eE]+\Z", self.file.data[-40:])
+        if not last or self.decimal_comma or len(self.head[0]) < 4:
             return False
-        numbers = [cell for cells in self.head for cell in cells[:-1] if "." in cell]
-        lengths = {len(cell.lstrip("-")) for cell in numbers if NUMBER.fullmatch(cell)}
-        least = min(lengths, default=0) - (len(lengths) > 1)
-        return least > 5 and len(last[0].lstrip(b"-")) < least
+        lengths = np.array(
+            [[len(c.lstrip("-")) for c in self.head[i][:-1]] for i in sorted(numeric)]
+        )
+        margin = 2 if np.ptp(lengths) else 0
+        least = min(np.quantile(lengths, 0.02) - margin, lengths[-1].min())
+        return bool(least > 5 and len(last[0].lstrip(b"-")) < least)
 
 
 class ParquetTable:
