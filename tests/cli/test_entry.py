@@ -46,7 +46,6 @@ def test_a_missing_extra_gives_the_command_for_this_environment(
     )
     monkeypatch.setattr(metadata, "distribution", lambda _: metadata.PathDistribution(installed))
     monkeypatch.setattr(sys, "executable", "/my env/python")
-    monkeypatch.delitem(sys.modules, "eigendecay.files.pt", raising=False)
     monkeypatch.setitem(sys.modules, "torch", None)
     Path("X.pt").write_bytes(b"PK")
 
@@ -67,7 +66,7 @@ def test_running_out_of_memory_is_one_line(cli, monkeypatch):
     def refuse(*arguments):
         raise MemoryError("Unable to allocate 1 TiB")
 
-    monkeypatch.setattr(embeddings, "read_embeddings", refuse)
+    monkeypatch.setattr(embeddings, "read_unlabelled", refuse)
     outcome = cli("spectrum", "X.npy")
     assert (outcome.status, outcome.err) == (1, "error: out of memory. Unable to allocate 1 TiB")
 

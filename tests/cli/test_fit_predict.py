@@ -62,6 +62,12 @@ def test_ids_and_their_heading_stay_text(cli, fitted):
     assert lines[1].split(",")[1] == "'=1+1"
 
 
+def test_labels_that_could_not_train_do_not_stop_a_prediction(cli, fitted):
+    np.savez("one-hot.npz", X=X, y=np.eye(3)[TRUTH])
+    assert len(cli("predict", "out", "one-hot.npz").out.splitlines()) == 91
+    assert json.loads(cli("spectrum", "one-hot.npz", "--json").out)["rows"] == 90
+
+
 def test_a_pool_file_counts_as_unlabelled_rows(cli, fitted):
     FRAME[:40].to_csv("some.csv")
     FEATURES[40:].iloc[:, ::-1].to_parquet("pool.parquet")

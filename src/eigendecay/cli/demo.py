@@ -14,7 +14,8 @@ def demo(out: FigureFolder = Path("out")) -> None:
     """Run the main jobs on real embeddings that come with the package."""
     import numpy as np
 
-    from eigendecay import PMPClassifier, Pool, Spectrum, compare_curves, forecast
+    from eigendecay import Pool, Spectrum, compare_curves, forecast
+    from eigendecay.estimators.probe import Probe
     from eigendecay.files.embeddings import read_embeddings
 
     X, y = read_embeddings(DEMO_FILE).labelled_rows()
@@ -23,11 +24,13 @@ def demo(out: FigureFolder = Path("out")) -> None:
     curves = compare_curves(X, y, [10, 20, 50, 100, 200, 500, 1000, 2000])
     print_curves(curves)
 
-    pool, test = Pool(X[:POOL_ROWS]), (X[POOL_ROWS:], y[POOL_ROWS:])
+    pool, test = Pool(X[:POOL_ROWS]), slice(POOL_ROWS, None)
     few, many = (
         np.concatenate([np.flatnonzero(y == label)[:k] for label in range(10)]) for k in (5, 50)
     )
-    now, later = (PMPClassifier().fit(X[r], y[r], pool).score(*test) for r in (few, many))
+    now, later = (
+        np.mean(Probe().fit(X[r], y[r], pool).predict(X[test]) == y[test]) for r in (few, many)
+    )
     outlook = forecast(X[few], y[few], [len(many)], pool)
     print(
         f"\nfit: {len(few)} labels give {now:.1%} on {len(X) - POOL_ROWS:,} other images\n"

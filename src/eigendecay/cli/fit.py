@@ -44,14 +44,14 @@ def fit(
 
     import numpy as np
 
-    from eigendecay.estimators.classifier import PMPClassifier
+    from eigendecay.estimators.probe import Probe
     from eigendecay.files.embeddings import read_embeddings, read_pool
 
     data = read_embeddings(file, labels, label_column, id_columns, features)
     X, y = data.labelled_rows()
     note(f"read {data}")
     rows = read_pool(data, pool, label_column, features)
-    model = PMPClassifier(exponent, penalty, loss, propagate).fit(X, y, X_unlabeled=rows)
+    model = Probe(exponent, penalty, loss, propagate).fit(X, y, X_unlabeled=rows)
     if data.columns:
         model.feature_names_in_ = np.array(data.columns, object)
     model.save(out)

@@ -9,7 +9,7 @@ Source = Annotated[
     str,
     typer.Argument(
         help="An image folder, an image .npz, or cifar10, cifar100, stl10, mnist, fashion-mnist,"
-        " flowers102, stanford-cars, imagenet or imagenetv2."
+        " flowers102, stanford-cars, imagenet, imagenetv2 or the made-up gratings."
     ),
 ]
 Root = Annotated[Path, typer.Option(help="Folder in which the named image sets are kept.")]

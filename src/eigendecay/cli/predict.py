@@ -41,15 +41,13 @@ def predict(
             raise ValueError(f"--out must be a .csv or .tsv file or a folder, got {out}")
 
     from eigendecay.arrays import row_blocks
-    from eigendecay.estimators.classifier import PMPClassifier
-    from eigendecay.files.embeddings import read_embeddings
+    from eigendecay.estimators.probe import Probe
+    from eigendecay.files.embeddings import read_unlabelled
     from eigendecay.files.predictions import prediction_rows, save_rows, write_rows
 
-    classifier = PMPClassifier.load(model)
-    # The reader matches the columns by name, so the classifier is handed plain arrays.
-    if columns := tuple(getattr(classifier, "feature_names_in_", ())) or None:
-        del classifier.feature_names_in_
-    data = read_embeddings(file, None, label_column, id_columns, features, known_columns=columns)
+    classifier = Probe.load(model)
+    columns = tuple(getattr(classifier, "feature_names_in_", ())) or None
+    data = read_unlabelled(file, label_column, id_columns, features, columns)
     data = data.aligned(classifier.n_features_in_, columns, "the model")
     blocks = (classifier.predict_proba(data.X[rows]) for rows in row_blocks(data.X, 2**21))
     rows = prediction_rows(data.ids, classifier.classes_, blocks, probabilities)

@@ -20,14 +20,14 @@ def spectrum(
 ) -> None:
     """Show how collapsed or whitened embeddings are, and compare files."""
     from eigendecay.estimators.spectrum import Spectrum
-    from eigendecay.files.embeddings import read_embeddings
+    from eigendecay.files.embeddings import read_unlabelled
     from eigendecay.files.errors import naming
 
     distinct = len({path.name for path in files}) == len(files)
     names = [path.name if distinct else str(path) for path in files]
     spectra, records = {}, []
     for name, path in zip(names, files, strict=True):
-        X = read_embeddings(path, None, label_column, id_columns, features).X
+        X = read_unlabelled(path, label_column, id_columns, features).X
         with naming(path):
             found = Spectrum.from_features(X, standardize)
         spectra[name] = found
