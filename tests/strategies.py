@@ -3,9 +3,7 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from eigendecay.theory.claims.strategies import frame, generators, magnitudes, matrices, spectra
-
-__all__ = ["covariances", "frame", "generators", "magnitudes", "matrices", "spectra"]
+from eigendecay.theory.claims.strategies import frame, generators, spectra
 
 
 @st.composite

@@ -1,10 +1,14 @@
-"""Checks on the arguments of the theory's functions."""
+"""Checks on the arguments of the theory's functions, and of the simulations."""
 
-from numbers import Integral
+import math
+from numbers import Real
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from eigendecay.arrays import FloatArray, nonnegative
+from eigendecay.arrays import FloatArray, finite, matrix, nonnegative
+
+MAX_NUMBERS = 2**28  # 2 GiB in float64. A computation holds a few such arrays at once.
 
 
 def positive(name: str, value: ArrayLike) -> FloatArray:
@@ -15,10 +19,33 @@ def positive(name: str, value: ArrayLike) -> FloatArray:
     return array
 
 
-def whole(name: str, value: int, least: int) -> None:
-    """Raise unless ``value`` is an integer no smaller than ``least``."""
-    if not isinstance(value, Integral) or value < least:
+def number(name: str, value: ArrayLike) -> float:
+    """``value`` as one finite number that is at least 0."""
+    array = nonnegative(name, value)
+    if array.ndim:
+        raise ValueError(f"{name} must be one number, got shape {array.shape}")
+    return float(array)
+
+
+def whole(name: str, value: float, least: int) -> int:
+    """``value`` as an integer no smaller than ``least``. It may be written as a float, like 1e6."""
+    if not (isinstance(value, Real) and least <= value < math.inf and value % 1 == 0):
         raise ValueError(f"{name} must be a whole number of at least {least}, got {value}")
+    return int(value)
+
+
+def reals(name: str, value: ArrayLike) -> FloatArray:
+    """``value`` as a matrix of finite float64."""
+    return finite(name, matrix(name, value)).astype(np.float64, copy=False)
+
+
+def square(name: str, value: ArrayLike, size: int | None = None) -> FloatArray:
+    """``value`` as a square matrix of finite float64, with ``size`` rows if that is given."""
+    entries = reals(name, value)
+    size = size or len(entries)
+    if entries.shape != (size, size):
+        raise ValueError(f"{name} must be square, {size} x {size}, got shape {entries.shape}")
+    return entries
 
 
 def modes(**vectors: ArrayLike) -> list[FloatArray]:
@@ -29,3 +56,27 @@ def modes(**vectors: ArrayLike) -> list[FloatArray]:
         got = " and ".join(map(str, shapes))
         raise ValueError(f"{' and '.join(vectors)} must hold one number a mode, got shape {got}")
     return arrays
+
+
+def checked_task(
+    eigenvalues: ArrayLike, target_power: ArrayLike, noise: ArrayLike = 0.0
+) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """Eigenvalues (modes,), target power (modes, outputs) and noise (outputs,)."""
+    (spectrum,) = modes(eigenvalues=eigenvalues)
+    power, variance = nonnegative("target_power", target_power), nonnegative("noise", noise)
+    d = len(spectrum)
+    if power.ndim not in (1, 2) or len(power) != d or not power.size:
+        raise ValueError(
+            f"target_power must have shape ({d},) or ({d}, outputs), got {power.shape}"
+        )
+    power = power.reshape(d, -1)
+    if variance.shape not in ((), power.shape[1:]):
+        raise ValueError(f"noise must be one number, or one for each of {power.shape[1]} outputs")
+    return spectrum, power, np.broadcast_to(variance, power.shape[1])
+
+
+def check_room(name: str, **lengths: int) -> None:
+    """Refuse an array with axes of these ``lengths``, before it is made, if it is too large."""
+    if math.prod(map(int, lengths.values())) > MAX_NUMBERS:
+        shape = " x ".join(f"{length:,} {axis}" for axis, length in lengths.items())
+        raise ValueError(f"{name} would hold {shape}, and the limit is {MAX_NUMBERS:,} numbers")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigendecay.theory.checks import modes, positive
+from eigendecay.theory.checks import checked_task, number, positive
 
 
 class Expansion(NamedTuple):
@@ -25,21 +25,26 @@ def late_error(eigenvalues: ArrayLike, target_power: ArrayLike, ridge: float = 1
 
     With ``p_i = mu_i^2 / lambda_i^2`` and ``d`` non-zero eigenvalues, the limit is
     ``ridge^2 sum(p_i)`` and the correction is ``3 d - 2 ridge sum(p_i / lambda_i) / sum(p_i)``.
+    The arguments are those of `learning_curve`, with a positive ``ridge`` and no noise.
 
     >>> late_error([1.0, 1.0], [1.0, 1.0])
     Expansion(limit=2.0, correction=4.0)
     """
-    spectrum, power = modes(eigenvalues=eigenvalues, target_power=target_power)
-    positive("ridge", ridge)
-    live = spectrum > 0
+    spectrum, powers, _ = checked_task(eigenvalues, target_power)
+    ridge = number("ridge", positive("ridge", ridge))
+    power, live = powers.sum(axis=1), spectrum > 0
     if power[~live].any():
         raise ValueError("target_power is positive on a zero eigenvalue, so the error never ends")
     if not power.any():
         raise ValueError("target_power is all zero, so there is no error to expand")
-    hardness = ridge / spectrum[live]
-    terms = power[live] * hardness**2
-    correction = 3 * len(terms) - 2 * np.average(hardness, weights=terms)
-    return Expansion(float(terms.sum()), float(correction))
+    wanted = power > 0
+    with np.errstate(over="ignore"):
+        hardness = ridge / spectrum[wanted]
+        terms = power[wanted] * hardness * hardness
+        limit = float(terms.sum())
+    if not 0 < limit < np.inf:
+        raise ValueError("the sum of target_power (ridge / eigenvalues)^2 leaves float64's range")
+    return Expansion(limit, float(3 * live.sum() - 2 * hardness @ (terms / limit)))
 
 
 def error_ratio(
@@ -51,6 +56,7 @@ def error_ratio(
 ) -> Expansion:
     """Theorem A.2: the error of the first kernel over that of the second, each on its own target.
 
+    ``first`` and ``second`` are eigenvalues, and may differ in number. Each has its target power.
     ``limit`` is the theorem's ``C``. If ``from_below``, the ratio dips under ``C``.
 
     >>> ratio = error_ratio([1.0, 0.1], [1.0, 0.01], [1.0, 1.0], [1.0, 1.0])

@@ -9,14 +9,18 @@ from numpy.typing import ArrayLike
 from eigendecay.arrays import FloatArray, finite, matrix
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Plane:
-    """The input at plane coordinates ``p`` is ``centre + basis @ p``."""
+    """A plane through three inputs. The input at coordinates ``p`` is ``centre + basis @ p``.
 
-    centre: FloatArray  # (d,), as far from one input as from the others
-    basis: FloatArray  # (d, 2), orthonormal columns
-    radius: float  # the distance from the centre to each input
-    points: FloatArray  # (3, 2), the inputs' plane coordinates
+    ``centre`` (d,) is at the distance ``radius`` from each input, ``basis`` (d, 2) has orthonormal
+    columns, and ``points`` (3, 2) holds the coordinates of the three inputs.
+    """
+
+    centre: FloatArray
+    basis: FloatArray
+    radius: float
+    points: FloatArray
 
 
 def plane_through(x0: ArrayLike, x1: ArrayLike, x2: ArrayLike) -> Plane:

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigendecay.arrays import FloatArray, finite, matrix, nonnegative
-from eigendecay.theory.checks import whole
+from eigendecay.arrays import FloatArray
+from eigendecay.theory.checks import number, reals, whole
 
 
 def weight_decay(ridge: float, size: int, outputs: int = 1) -> float:
@@ -16,26 +16,28 @@ def weight_decay(ridge: float, size: int, outputs: int = 1) -> float:
     >>> weight_decay(ridge=3.0, size=20)
     0.3
     """
-    whole("size", size, 1)
-    whole("outputs", outputs, 1)
-    return 2 * float(nonnegative("ridge", ridge)) / (size * outputs)
+    return 2 * number("ridge", ridge) / (whole("size", size, 1) * whole("outputs", outputs, 1))
 
 
 def kernel_modes(features: ArrayLike) -> tuple[FloatArray, FloatArray]:
     """The eigenvalues of Eq 4's kernel, largest first, and the axes (columns) of its modes.
 
+    ``features`` has shape (rows, features), and there are as many modes as the smaller of the two.
     They are those of the second moment of the rows, which is their covariance only if centred.
 
     >>> kernel_modes([[2.0], [2.0]])[0]
     array([4.])
     """
-    rows = finite("features", matrix("features", features)).astype(np.float64)
+    rows = reals("features", features)
     _, singular_values, axes = np.linalg.svd(rows, full_matrices=False)
     return singular_values**2 / len(rows), axes.T
 
 
 def mode_errors(features: ArrayLike, weight_error: ArrayLike) -> FloatArray:
     """Eq 16: how the mean square of ``features @ weight_error`` splits over the kernel's modes.
+
+    ``weight_error`` is the fitted weights less the true ones, one number a feature. The errors come
+    in the order of `kernel_modes`.
 
     >>> mode_errors([[2.0, 1.0], [2.0, -1.0]], [1.0, 3.0]).round(12)
     array([4., 9.])

@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigendecay.arrays import FloatArray, finite, matrix, nonnegative
-from eigendecay.theory.checks import modes, positive
+from eigendecay.arrays import FloatArray
+from eigendecay.theory.checks import check_room, modes, number, positive, reals, square
 
 Views = Literal["independent", "averaged", "identical"]
 
@@ -21,26 +21,29 @@ class Bounds(NamedTuple):
 def cross_correlation(first: ArrayLike, second: ArrayLike) -> FloatArray:
     """Eq 3 with its square root: ``C[i, j]`` correlates ``first[:, i]`` with ``second[:, j]``.
 
+    The two views have shape (rows, features), with row ``n`` of each from the same input.
+
     >>> cross_correlation([[2.0], [-2.0]], [[2.0], [-2.0]]).round(12)
     array([[1.]])
     """
     left, right = _unit_columns("first", first), _unit_columns("second", second)
     if left.shape != right.shape:
         raise ValueError(f"the views must have one shape, got {left.shape} and {right.shape}")
+    check_room("the correlation", rows=left.shape[1], columns=left.shape[1])
     return left.T @ right
 
 
 def barlow_loss(correlation: ArrayLike, rho: float) -> float:
     """Eq 2: ``sum((1 - C[i, i])^2) + rho * sum(C[i, j]^2 for i != j)``.
 
+    ``correlation`` is the square matrix ``C`` that `cross_correlation` gives.
+
     >>> barlow_loss([[1.0, 0.5], [0.5, 1.0]], rho=1.0)
     0.5
     """
-    entries = finite("correlation", matrix("correlation", correlation))
-    if entries.shape[0] != entries.shape[1]:
-        raise ValueError(f"correlation must be square, got shape {entries.shape}")
+    entries = square("correlation", correlation)
     identity = np.eye(len(entries))
-    return float(np.sum(np.where(identity, 1, nonnegative("rho", rho)) * (entries - identity) ** 2))
+    return float(np.sum(np.where(identity, 1, number("rho", rho)) * (entries - identity) ** 2))
 
 
 def whitening_bound(
@@ -65,8 +68,7 @@ def whitening_bound(
     """
     if views not in get_args(Views):
         raise ValueError(f"views must be one of {', '.join(get_args(Views))}, got {views!r}")
-    nonnegative("loss", loss)
-    positive("rho", rho)
+    loss, rho = number("loss", loss), number("rho", positive("rho", rho))
     ranked = np.sort(positive("variances", *modes(variances=variances)))[::-1]
 
     d = len(ranked)
@@ -82,9 +84,10 @@ def whitening_bound(
 
 
 def _unit_columns(name: str, view: ArrayLike) -> FloatArray:
-    rows = finite(name, matrix(name, view)).astype(np.float64)
-    if (constant := np.flatnonzero(np.ptp(rows, axis=0) == 0)).size:
+    rows = reals(name, view)
+    spread = np.ptp(rows, axis=0)
+    if (constant := np.flatnonzero(spread == 0)).size:
         raise ValueError(f"column {constant[0]} of {name} is constant, so it has no correlation")
-    centred = rows - rows.mean(axis=0)
+    centred = (rows - rows.mean(axis=0)) / spread  # in this unit, squares stay within range
     unit: FloatArray = centred / np.linalg.norm(centred, axis=0)
     return unit

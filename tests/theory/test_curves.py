@@ -1,4 +1,5 @@
 import json
+import tracemalloc
 from pathlib import Path
 
 import mpmath
@@ -8,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from eigendecay.theory import learning_curve, power_law
+from eigendecay.theory import checks, learning_curve, power_law
 
 GOLDEN = json.loads((Path(__file__).parents[1] / "data/golden_curves.json").read_text())
 
@@ -80,6 +81,47 @@ def test_power_on_a_null_mode_acts_as_noise_and_is_never_learnt(ridge):
     assert_allclose(learning_curve([0, 0], [1, 2], [0, 4], ridge, noise=1).error, 3)
 
 
+@pytest.mark.parametrize("scale", [1e-310, 1e-200, 1e200])
+@pytest.mark.parametrize("ridge", [0, 1])
+def test_the_order_of_the_modes_and_their_scale_change_nothing(scale, ridge):
+    spectrum, power, order = power_law(20, 1), power_law(20, 2), np.roll(np.arange(20), 7)
+    usual = learning_curve(spectrum, power, [0, 5, 50], ridge, 0.1)
+    other = learning_curve(scale * spectrum[order], power[order], [0, 5, 50], scale * ridge, 0.1)
+    assert_allclose(other.mode_error, usual.mode_error[:, order])
+    assert_allclose(other.learnt, usual.learnt[:, order])
+
+
+def test_an_overwhelming_ridge_learns_nothing():
+    assert_allclose(learning_curve([1e-200, 1e-201], [1, 2], range(50), ridge=1e200).error, 3)
+
+
+def test_the_corner_of_the_limits_keeps_its_digits():
+    curve = learning_curve([1, 2e-120], [0, 0], [1e30], ridge=1e-120, noise=1)
+    assert_allclose(curve.error, 2e-30)
+
+
+def test_an_exponential_spectrum_is_right_or_refused():
+    spectrum, power = np.exp(-np.arange(400.0)), power_law(400, 2)
+    expected = by_bisection(spectrum, power, 100, 0, 0)[2]
+    assert_allclose(learning_curve(spectrum, power, [100], ridge=0).error, expected, rtol=1e-10)
+    with pytest.raises(ValueError, match="use a larger ridge or smaller sizes"):
+        learning_curve(spectrum, power, [350], ridge=0)
+
+
+def test_mode_errors_are_made_in_blocks_and_refused_if_too_many(monkeypatch):
+    curve = learning_curve(power_law(20_000, 1), power_law(20_000, 2), range(100))
+    monkeypatch.setattr(checks, "MAX_NUMBERS", 10**6)
+    with pytest.raises(ValueError, match="mode_error would hold 100 sizes x 20,000 modes"):
+        _ = curve.mode_error
+    monkeypatch.undo()
+    tracemalloc.start()
+    table = curve.mode_error
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1.5 * table.nbytes
+    assert_allclose(table.sum(axis=1), curve.error)
+
+
 def test_outputs_add():
     spectrum, powers, sizes = power_law(5, 1), np.arange(10.0).reshape(5, 2), [1, 4, 30]
     both = learning_curve(spectrum, powers, sizes, noise=[0.1, 0.4])
@@ -93,7 +135,10 @@ def test_outputs_add():
     ("change", "message"),
     [
         ({"eigenvalues": [1, np.nan]}, "eigenvalues must be finite"),
-        ({"eigenvalues": []}, "eigenvalues must have shape"),
+        ({"eigenvalues": []}, "eigenvalues must hold one number a mode"),
+        ({"target_power": np.ones((2, 0))}, "target_power must have shape"),
+        ({"sizes": [1e60]}, r"up to 1e\+30"),
+        ({"ridge": [1, 2]}, "ridge must be one number"),
         ({"target_power": [1, 2, 3]}, "target_power must have shape"),
         ({"sizes": [-1]}, "sizes must be finite and not negative"),
         ({"ridge": -1}, "ridge must be"),

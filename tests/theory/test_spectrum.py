@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.linear_model import LinearRegression
 
-from eigendecay.theory import fit_power_law, nesum, pmp_spectrum, power_law, rankme
+from eigendecay.theory import fit_power_law, nesum, power_law, rankme
 
 
 @pytest.mark.parametrize("d", [2, 39, 40, 2048])
@@ -38,8 +38,9 @@ def test_rankme_never_exceeds_the_dimension():
         assert d - 1e-9 < rankme(np.ones(d)) <= d
 
 
-def test_bad_input_is_named():
-    with pytest.raises(ValueError, match="first < last <= 3"):
-        fit_power_law([3, 2, 1], last=4)
-    with pytest.raises(ValueError, match="decreasing order"):
-        pmp_spectrum([1, 2], beta=1)
+@pytest.mark.parametrize("scale", [1e-300, 1e308])
+def test_the_measures_ignore_order_and_scale(scale):
+    values = power_law(50, 1)
+    shuffled = scale * np.random.default_rng(0).permutation(values)
+    assert_allclose([nesum(shuffled), rankme(shuffled)], [nesum(values), rankme(values)])
+    assert_allclose(fit_power_law(shuffled).beta, 1)

@@ -1,1 +1,6 @@
-"""The papers' statements, one record each. `eigendecay.theory.claims.catalogue` checks them."""
+"""The papers' statements, checked by proof, random search and counterexample."""
+
+from eigendecay.theory.claims.catalogue import verify
+from eigendecay.theory.claims.record import Outcome, Report
+
+__all__ = ["Outcome", "Report", "verify"]

@@ -29,7 +29,7 @@ def find(ids: Iterable[str]) -> list[Claim]:
     known = {name: claim for claim in CLAIMS for name in (claim.id, *claim.also)}
     found = {}
     for name in ids:
-        if (claim := known.get(name.lower())) is None:
+        if (claim := known.get(str(name).lower())) is None:
             raise ValueError(f"unknown statement {name!r}: choose from {', '.join(known)}")
         found[claim.id] = claim
     return list(found.values() or CLAIMS)
@@ -38,8 +38,11 @@ def find(ids: Iterable[str]) -> list[Claim]:
 def verify(*ids: str, examples: int = 100, seed: int = 0) -> Iterator[Report]:
     """Check the statements with these ids, or all, and yield a report as each is finished.
 
+    Ids are such as ``"prop-3.1"`` and ``"eq-17"``. Each property is tried on ``examples`` random
+    cases, and a ``seed`` repeats them within one installation.
+
     >>> [report.verdict for report in verify("eq-2", "eq-3", examples=5)]
     ['true', 'false']
     """
-    whole("examples", examples, 1)
+    examples = whole("examples", examples, 1)
     return (claim.verify(examples, seed) for claim in find(ids))

@@ -100,9 +100,8 @@ def the_imbalance_decays_exponentially() -> Steps:
     half = upper.T * velocity(upper) - velocity(lower) * lower.T
     yield half + half.T + 2 * eta * (upper.T * upper - lower * lower.T)
     (t, start), B = sp.symbols("t start"), sp.Function("B")
-    yield sp.dsolve(B(t).diff(t) + 2 * eta * B(t), ics={B(0): start}).rhs - start * sp.exp(
-        -2 * eta * t
-    )
+    solution = sp.dsolve(B(t).diff(t) + 2 * eta * B(t), ics={B(0): start})
+    yield solution.rhs - start * sp.exp(-2 * eta * t)
 
 
 @eq_10.for_all(weights=nets(least_depth=2), decay=decays, time=st.floats(0.01, 1))

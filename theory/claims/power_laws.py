@@ -6,15 +6,7 @@ from hypothesis import strategies as st
 from numpy.random import Generator
 
 from eigendecay.arrays import FloatArray
-from eigendecay.theory.claims.checks import (
-    Scores,
-    Steps,
-    Symbolic,
-    between,
-    close,
-    holds,
-    near,
-)
+from eigendecay.theory.claims.checks import Scores, Steps, Symbolic, between, close, holds, near
 from eigendecay.theory.claims.record import Claim
 from eigendecay.theory.claims.strategies import frame, generators, magnitudes, matrices, spectra
 from eigendecay.theory.spectrum import nesum, power_law, power_law_constants

@@ -23,7 +23,10 @@ Body = TypeVar("Body", bound=Callable[..., Any])
 
 @dataclass(frozen=True)
 class Outcome:
-    """What one check found. ``evidence`` is empty and ``failure`` says why, if it failed."""
+    """What one check found. ``evidence`` is empty and ``failure`` says why, if it failed.
+
+    ``kind`` is "derivation", "property" or "counterexample", and ``about`` says what was checked.
+    """
 
     kind: str
     about: str
@@ -33,7 +36,11 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Report:
-    """The verdict on a printed statement, which is "undecided" if one of its checks failed."""
+    """The verdict on a statement as ``printed``: "true", "conditional" or "false".
+
+    ``corrected`` says what holds, and ``also`` lists further ids of the statement. Unless all its
+    ``checks`` have ``passed``, the verdict is "undecided".
+    """
 
     id: str
     verdict: Verdict

@@ -1,30 +1,26 @@
-"""Slow, direct computations that share no shortcut with the functions they are set against."""
+"""Slow, direct computations that share no shortcut with the functions they are set against.
+
+scipy is imported where it is used, as most statements are checked without it.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.integrate import solve_ivp
-from scipy.optimize import brentq
 
 from eigendecay.arrays import FloatArray
-from eigendecay.theory.deep_linear import Gradient, Weights, flow_velocity
+from eigendecay.theory.deep_linear import Gradient, Weights, flat_velocity, unflatten
 
 
 def follow_flow(weights: Weights, gradient: Gradient, decay: float, time: float) -> Weights:
     """The layers after a short ``time`` along Eq 6, by explicit Runge-Kutta steps."""
-    ends = np.cumsum([W.size for W in weights])
-
-    def unpack(flat: FloatArray) -> Weights:
-        return [
-            flat[end - W.size : end].reshape(W.shape) for W, end in zip(weights, ends, strict=True)
-        ]
+    from scipy.integrate import solve_ivp
 
     def velocity(_: float, flat: FloatArray) -> FloatArray:
-        return np.concatenate(flow_velocity(unpack(flat), gradient, decay), axis=None)
+        return flat_velocity(flat, weights, gradient, decay)
 
     start = np.concatenate(weights, axis=None)
     path = solve_ivp(velocity, (0, time), start, "DOP853", first_step=time, rtol=1e-8, atol=1e-9)
-    return unpack(path.y[:, -1])
+    return unflatten(path.y[:, -1], weights)
 
 
 class Printed(NamedTuple):
@@ -38,6 +34,7 @@ def printed_curve(
     eigenvalues: FloatArray, target_power: FloatArray, size: float, ridge: float
 ) -> Printed:
     """Eq 16-19 as printed, by bracketing the positive root of Eq 18."""
+    from scipy.optimize import brentq
 
     def unlearnt(t: float) -> FloatArray:
         return 1 / (1 + eigenvalues * size / (ridge + t))

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from eigendecay.theory.claims.checks import CheckError, between, close, holds, near, require
 from eigendecay.theory.claims.record import Claim
-from strategies import spectra
+from eigendecay.theory.claims.strategies import spectra
 
 x = sp.Symbol("x", real=True)
 A, B = sp.MatrixSymbol("A", 2, 2), sp.MatrixSymbol("B", 2, 2)
