@@ -1,7 +1,6 @@
 """Observed learning curves: real ridge fits, with no intercept, as in He & Ozay's Section 4.1.
 
-Every product here goes through scipy's BLAS. numpy brings a second thread pool, and on matrices
-this small the two would fight.
+Products go through scipy's BLAS, as they do in `ridge_path`.
 """
 
 from collections.abc import Iterator
@@ -9,18 +8,29 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import qr, svd
-from scipy.linalg.blas import ddot, dgemm, dsyrk
-from scipy.linalg.lapack import dpotrf, dpotrs, dtrtrs
+from scipy.linalg import qr
+from scipy.linalg.blas import dgemm
 
-from eigendecay.arrays import FloatArray, IntArray, finite, matrix, nonnegative
-from eigendecay.theory.checks import whole
-from eigendecay.theory.curves import checked_task
+from eigendecay.arrays import (
+    Array,
+    FloatArray,
+    IntArray,
+    check_finite,
+    check_limit,
+    feature_matrix,
+    matrix,
+    nonnegative,
+    row_blocks,
+)
+from eigendecay.sim.ridge_path import ridge_path
+from eigendecay.theory.checks import check_room, checked_task, number, whole
 
-MAX_CONDITION = 1e10
+BLOCK_ELEMENTS = 2**22
+MOST_ROTATED = 4096  # columns of test rows, beyond which rotating them takes too much memory
+RESOLVED = 1e-20  # of the top eigenvalue: a fit in float64 cannot tell a smaller one from 0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ObservedCurve:
     """Squared test error, summed over outputs, in each of the ``trials``: (repeats, sizes)."""
 
@@ -29,6 +39,7 @@ class ObservedCurve:
 
     @property
     def error(self) -> FloatArray:
+        """The mean over the repeats, at each of ``sizes``."""
         return np.asarray(self.trials.mean(axis=0))
 
     @property
@@ -39,9 +50,9 @@ class ObservedCurve:
         return np.asarray(self.trials.std(axis=0, ddof=1) / np.sqrt(len(self.trials)))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class GaussianCurve(ObservedCurve):
-    """An observed curve with the mean error in each mode, of shape (sizes, modes)."""
+    """An observed curve with ``mode_error``, the mean error in each mode: (sizes, modes)."""
 
     mode_error: FloatArray
 
@@ -58,8 +69,13 @@ def observed_curve(
 ) -> ObservedCurve:
     """The test error of ridge regression on random subsets of ``X`` (rows, features).
 
-    ``Y`` has shape (rows,) or (rows, outputs). Within a repeat the subsets are nested. No
-    intercept is fitted, so centre the features and targets if they need one.
+    ``Y`` holds real targets, of shape (rows,) or (rows, outputs): give classes as one-hot rows.
+    Each repeat draws one subset of each of ``sizes``, nested and without replacement. ``ridge`` is
+    the paper's ``sigma^2``, and 0 gives the minimum-norm fit. No intercept is fitted, so centre the
+    features and targets if they need one. The arrays may be memory maps, and are not copied whole.
+
+    >>> observed_curve([[1], [1]], [2, 2], [[1]], [2], sizes=[0, 1], ridge=1).error.round(12)
+    array([4., 1.])
     """
     features, targets = _rows("X", X, "Y", Y)
     test = _rows("X_test", X_test, "Y_test", Y_test)
@@ -69,41 +85,13 @@ def observed_curve(
     counts = checked_sizes(sizes, ridge, repeats)
     if counts.max() > len(features):
         raise ValueError(f"sizes go up to {counts.max()}, but X has {len(features)} rows")
+    d, outputs, tested = features.shape[1], targets.shape[1], len(test[0])
+    _check_fits(counts, d, outputs)
 
-    # A rotation of the test rows keeps every error and leaves at most features + outputs of them.
-    d, columns = features.shape[1], features.shape[1] + targets.shape[1]
-    summary = np.hstack(test) / np.sqrt(len(test[0]))
-    if len(summary) > 2 * columns and targets.shape[1] * len(counts) * repeats > 4 * columns:
-        summary = qr(summary, mode="r", check_finite=False)[0][:columns]
-    fits = subset_scores(features, targets, summary[:, :d], counts, ridge, repeats, seed)
-    return ObservedCurve(counts, np.array([squared_error(f, summary[:, d:]) for f in fits]))
-
-
-def subset_scores(
-    X: FloatArray,
-    Y: FloatArray,
-    X_test: FloatArray,
-    sizes: IntArray,
-    ridge: float,
-    repeats: int,
-    seed: int,
-) -> Iterator[FloatArray]:
-    """For each repeat, what the fit at each size predicts: (sizes, outputs, test rows)."""
-    rng = np.random.default_rng(seed)
-    inputs = np.asfortranarray(X_test)
-    subset = np.empty((max(sizes.max(), 1), X.shape[1]))
-    for _ in range(repeats):
-        chosen = rng.choice(len(X), len(subset), replace=False)
-        X.take(chosen, axis=0, out=subset, mode="clip")  # The default mode would copy twice.
-        weights = ridge_path(subset, Y[chosen], sizes, ridge)
-        scores = dgemm(1.0, inputs, weights.reshape(-1, X.shape[1]).T)
-        yield scores.T.reshape(len(sizes), Y.shape[1], len(inputs))
-
-
-def squared_error(scores: FloatArray, Y_test: FloatArray) -> FloatArray:
-    """The error of ``subset_scores`` at each size, summed over outputs and test rows."""
-    wanted = np.ascontiguousarray(Y_test.T)
-    return np.array([np.square(at_size - wanted).sum() for at_size in scores])
+    if d + outputs <= min(tested / 2, outputs * len(counts) * repeats / 4, MOST_ROTATED):
+        test = _rotated(*test)
+    fits = _subset_weights(features, targets, counts, float(ridge), int(repeats), seed)
+    return ObservedCurve(counts, np.array([_total_error(fit, *test) / tested for fit in fits]))
 
 
 def gaussian_curve(
@@ -117,91 +105,119 @@ def gaussian_curve(
 ) -> GaussianCurve:
     """What ``theory.learning_curve`` predicts, observed on Gaussian features of that spectrum.
 
-    Each fit's error against the clean target is exact, so it needs no test set.
+    It takes the same arguments, with whole ``sizes``, and fits ``repeats`` fresh samples of each.
+    A fit's error against the clean target is exact, so it needs no test set.
+
+    >>> gaussian_curve([2.0, 1.0], [1.0, 3.0], sizes=[0, 5], ridge=0).error.round(12)
+    array([4., 0.])
     """
     spectrum, power, variance = checked_task(eigenvalues, target_power, noise)
     counts = checked_sizes(sizes, ridge, repeats)
-    rng = np.random.default_rng(seed)
-    trials = np.empty((repeats, len(counts)))
+    largest = max(counts.max(), 1)
+    _check_fits(counts, *power.shape)
+    reached = np.sort(spectrum[spectrum > 0])[-largest:]
+    if reached.size and reached[0] + ridge / largest < RESOLVED * reached[-1]:
+        raise ValueError(
+            f"with so small a ridge, {largest} rows learn eigenvalues under {RESOLVED:g} of the "
+            "largest, which a fit in float64 cannot resolve: use a larger ridge or smaller sizes"
+        )
+
+    rng, deviations, target = np.random.default_rng(seed), np.sqrt(spectrum), np.sqrt(power)
+    X = np.empty((largest, len(spectrum)))
+    trials = np.empty((int(repeats), len(counts)))
     mode_error = np.zeros((len(counts), len(spectrum)))
     for trial in trials:
-        modes = rng.standard_normal((max(counts.max(), 1), len(spectrum)))
-        Y = dgemm(1.0, modes.T, np.sqrt(power), trans_a=True)
+        rng.standard_normal(out=X)
+        Y = dgemm(1.0, X.T, target, trans_a=True)
         Y += np.sqrt(variance) * rng.standard_normal(Y.shape)
-        weights = ridge_path(modes * np.sqrt(spectrum), Y, counts, ridge)
-        errors = np.square(weights * np.sqrt(spectrum) - np.sqrt(power.T)).sum(axis=1)
+        X *= deviations
+        weights = ridge_path(X, Y, counts, float(ridge))
+        errors = np.square(weights * deviations - target.T).sum(axis=1)
         trial[:] = errors.sum(axis=1)
         mode_error += errors / repeats
     return GaussianCurve(counts, trials, mode_error)
 
 
-def ridge_path(X: FloatArray, Y: FloatArray, sizes: IntArray, ridge: float) -> FloatArray:
-    """Ridge weights on the first ``S`` rows, for each ``S``: (sizes, outputs, features)."""
-    d = X.shape[1]
-    steps, inverse = np.unique(sizes, return_inverse=True)
-    weights = np.zeros((len(steps), Y.shape[1], d))
-    if ddot(X.ravel(), X.ravel()) >= MAX_CONDITION * ridge:
-        for i in np.flatnonzero(steps):
-            weights[i] = _by_svd(X[: steps[i]], Y[: steps[i]], ridge)
-        return weights[inverse]
-
-    if (few := (steps > 0) & (steps <= d)).any():
-        weights[few] = _dual_path(X, Y, steps[few], ridge)
-    if steps[-1] > d:
-        weights[steps > d] = _primal_path(X, Y, steps[steps > d], ridge)
-    return weights[inverse]
+def subset_scores(
+    X: FloatArray,
+    Y: FloatArray,
+    X_test: FloatArray,
+    sizes: IntArray,
+    ridge: float,
+    repeats: int,
+    seed: int,
+) -> Iterator[FloatArray]:
+    """For each repeat, what the fit at each size predicts: (sizes, outputs, test rows)."""
+    inputs = np.ascontiguousarray(X_test)
+    return (_scores(fit, inputs) for fit in _subset_weights(X, Y, sizes, ridge, int(repeats), seed))
 
 
-def _dual_path(X: FloatArray, Y: FloatArray, sizes: IntArray, ridge: float) -> FloatArray:
-    """The Cholesky factor of a kernel holds that of each leading block, so one serves all sizes."""
-    n = sizes[-1]
-    kernel = dsyrk(1.0, X[:n].T, trans=True, lower=True)
-    kernel[np.diag_indices(n)] += ridge
-    factor = dpotrf(kernel, lower=True, overwrite_a=True, clean=False)[0]
-    forward = dtrtrs(factor, Y[:n], lower=True)[0]
-    cut = forward.T * (np.arange(n) < sizes[:, None, None])
-    duals = dtrtrs(factor, cut.reshape(-1, n).T, lower=True, trans=1, overwrite_b=True)[0]
-    return np.asarray(dgemm(1.0, X[:n].T, duals).T.reshape(len(sizes), Y.shape[1], -1))
-
-
-def _primal_path(X: FloatArray, Y: FloatArray, sizes: IntArray, ridge: float) -> FloatArray:
-    """Each size adds only its new rows to the normal equations."""
-    gram = ridge * np.eye(X.shape[1], order="F")
-    cross = np.zeros((X.shape[1], Y.shape[1]), order="F")
-    weights = []
-    for start, stop in zip([0, *sizes], sizes, strict=False):
-        new = X[start:stop].T
-        gram = dsyrk(1.0, new, 1.0, gram, lower=True, overwrite_c=True)
-        cross = dgemm(1.0, new, Y[start:stop], 1.0, cross, overwrite_c=True)
-        weights.append(dpotrs(dpotrf(gram, lower=True, clean=False)[0], cross, lower=True)[0].T)
-    return np.array(weights)
-
-
-def _by_svd(X: FloatArray, Y: FloatArray, ridge: float) -> FloatArray:
-    """For a ridge too small for the normal equations. At 0 it is the minimum-norm solution."""
-    left, values, right = svd(X, full_matrices=False, check_finite=False)
-    kept = values > max(X.shape) * np.finfo(float).eps * values[0]
-    gains = np.divide(values, values**2 + ridge, where=kept, out=np.zeros_like(values))
-    return np.asarray(dgemm(1.0, dgemm(1.0, Y, left, trans_a=True) * gains, right))
-
-
-def _rows(x_name: str, X: ArrayLike, y_name: str, Y: ArrayLike) -> tuple[FloatArray, FloatArray]:
-    outputs = np.asarray(Y)
-    features = matrix(x_name, X)
-    targets = matrix(y_name, outputs[:, None] if outputs.ndim == 1 else outputs)
-    if len(features) != len(targets):
-        raise ValueError(f"{x_name} has {len(features)} rows but {y_name} has {len(targets)}")
-    return (
-        finite(x_name, np.ascontiguousarray(features, np.float64)),
-        finite(y_name, np.ascontiguousarray(targets, np.float64)),
-    )
+def squared_error(scores: FloatArray, Y_test: Array) -> FloatArray:
+    """The error of ``subset_scores`` at each size, summed over outputs and test rows."""
+    wanted = np.ascontiguousarray(Y_test.T, np.float64)
+    return np.array([np.square(at_size - wanted).sum() for at_size in scores])
 
 
 def checked_sizes(sizes: ArrayLike, ridge: float, repeats: int) -> IntArray:
     """``sizes`` as integers, once they and the other settings are known to be usable."""
-    nonnegative("ridge", ridge)
-    whole("repeats", repeats, 1)
+    number("ridge", ridge)
+    check_limit("the run", whole("repeats", repeats, 1), "repeats")
     counts = np.atleast_1d(nonnegative("sizes", sizes))
     if counts.ndim != 1 or not counts.size or (counts % 1).any():
         raise ValueError("sizes must be a flat list of whole numbers")
+    check_limit("the list", counts.size, "sizes")
+    check_limit("the largest size", counts.max(), "rows")
     return counts.astype(np.int64)
+
+
+def _check_fits(sizes: IntArray, features: int, outputs: int) -> None:
+    check_room("the largest sample", rows=sizes.max(), features=features)
+    check_room("its targets", rows=sizes.max(), outputs=outputs)
+    check_room("the fitted weights", sizes=len(sizes), outputs=outputs, features=features)
+
+
+def _subset_weights(
+    X: Array, Y: Array, sizes: IntArray, ridge: float, repeats: int, seed: int
+) -> Iterator[FloatArray]:
+    """For each repeat, the `ridge_path` on a fresh draw of rows."""
+    rng = np.random.default_rng(seed)
+    subset = np.empty((max(sizes.max(), 1), X.shape[1]))
+    for _ in range(repeats):
+        chosen = rng.choice(len(X), len(subset), replace=False)
+        for rows in row_blocks(subset, 2**15):  # in blocks, the copy between stays in the cache
+            subset[rows] = X[chosen[rows]]
+        yield ridge_path(subset, np.asarray(Y[chosen], np.float64), sizes, ridge)
+
+
+def _scores(weights: FloatArray, X: Array) -> FloatArray:
+    scores = dgemm(1.0, X.T, weights.reshape(-1, X.shape[1]).T, trans_a=True)
+    return np.asarray(scores.T.reshape(*weights.shape[:2], len(X)))
+
+
+def _total_error(weights: FloatArray, X: Array, Y: Array) -> FloatArray:
+    """The squared error at each size, summed over the test rows a block at a time."""
+    sizes, outputs, features = weights.shape
+    step = max(1, BLOCK_ELEMENTS // max(sizes * outputs, features))
+    blocks = (slice(start, start + step) for start in range(0, len(X), step))
+    return np.asarray(sum(squared_error(_scores(weights, X[rows]), Y[rows]) for rows in blocks))
+
+
+def _rotated(X: Array, Y: Array) -> tuple[Array, Array]:
+    """At most features + outputs rows, on which each fit has the same total error as on these."""
+    d, columns = X.shape[1], X.shape[1] + Y.shape[1]
+    kept = np.empty((0, columns))
+    for rows in row_blocks(X, max(BLOCK_ELEMENTS // columns, 2 * columns) * d):
+        stacked = np.block([[kept], [X[rows], Y[rows]]])
+        kept = qr(stacked, mode="r", check_finite=False)[0][:columns]
+    return kept[:, :d].copy(), kept[:, d:].copy()
+
+
+def _rows(x_name: str, X: ArrayLike, y_name: str, Y: ArrayLike) -> tuple[Array, Array]:
+    outputs = np.asarray(Y)
+    features = feature_matrix(x_name, X)
+    targets = matrix(y_name, outputs[:, None] if outputs.ndim == 1 else outputs)
+    if len(features) != len(targets):
+        raise ValueError(f"{x_name} has {len(features)} rows but {y_name} has {len(targets)}")
+    check_finite(x_name, features)
+    check_finite(y_name, targets)
+    return features, targets

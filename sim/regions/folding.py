@@ -30,15 +30,14 @@ class Affine:
         if values.keys() == {"running_mean", "running_var"} and values["running_var"].min() > -eps:
             gain = weight / np.sqrt(values["running_var"] + eps)
             return cls(name, gain, bias - gain * values["running_mean"])
-        shapes = (
-            ", ".join(f"{key} {np.shape(value)}" for key, value in tensors.items()) or "nothing"
-        )
+        shapes = ", ".join(f"{key} {np.shape(value)}" for key, value in tensors.items())
         raise ValueError(
             f"{name} is neither a linear layer nor a batch norm with running statistics: "
-            f"it holds {shapes}"
+            f"it holds {shapes or 'nothing'}"
         )
 
     def after(self, first: "Affine") -> "Affine":
+        """The map ``x -> self(first(x))``."""
         if self.weight.shape[-1] != len(first.bias):
             raise ValueError(
                 f"{self.name} takes {self.weight.shape[-1]} inputs, "
@@ -47,10 +46,8 @@ class Affine:
         if self.weight.ndim == 1:
             weight, bias = (self.weight * first.weight.T).T, self.weight * first.bias
         else:
-            weight = (
-                self.weight @ first.weight if first.weight.ndim == 2 else self.weight * first.weight
-            )
-            bias = self.weight @ first.bias
+            product = np.matmul if first.weight.ndim == 2 else np.multiply
+            weight, bias = product(self.weight, first.weight), self.weight @ first.bias
         return Affine(self.name, weight, bias + self.bias)
 
 

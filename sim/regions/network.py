@@ -57,10 +57,12 @@ class Network:
 
     @property
     def inputs(self) -> int:
+        """The number of values in an input."""
         return int(self.weights[0].shape[1])
 
     @property
     def widths(self) -> list[int]:
+        """The number of neurons in each layer."""
         return [len(bias) for bias in self.biases]
 
     def after(self, linear: FloatArray, shift: FloatArray) -> Self:

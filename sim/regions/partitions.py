@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from eigendecay.arrays import FloatArray, IntArray
 from eigendecay.sim.regions.network import Network
 from eigendecay.sim.regions.tree import Tree
+from eigendecay.theory.checks import number, whole
 from eigendecay.theory.plane import Plane
 
 MAX_REGIONS = 10_000_000
@@ -20,13 +21,19 @@ MARGIN = 1.2  # The half-width, in circumradii, at which a plane's three inputs 
 
 @dataclass(frozen=True, eq=False)
 class Partition:
-    """Convex polygons, on each of which no neuron changes sign. One entry a region."""
+    """The linear regions of a square: convex polygons, on each of which no neuron changes sign.
+
+    ``len()`` counts them. ``areas``, ``sides`` and ``eccentricity`` have one entry a region; the
+    last is the largest distance between two vertices over the smallest. If they were kept,
+    ``vertices`` (sides.sum(), 2) lists polygon after polygon, each anticlockwise, and
+    ``packed_patterns`` holds `patterns` at one bit for each of the ``neurons``.
+    """
 
     areas: FloatArray
     sides: IntArray
-    eccentricity: FloatArray  # the largest distance between two vertices over the smallest
-    vertices: FloatArray | None  # (sides.sum(), 2): polygon after polygon, each anticlockwise
-    packed_patterns: NDArray[np.uint8] | None  # `patterns` at one bit a neuron
+    eccentricity: FloatArray
+    vertices: FloatArray | None
+    packed_patterns: NDArray[np.uint8] | None
     half_width: float
     neurons: int
 
@@ -55,8 +62,12 @@ class Partition:
     @classmethod
     def join(cls, pieces: Sequence[Self]) -> Self:
         """The pieces of one `stream` as one partition."""
-        columns = ([getattr(piece, field.name) for piece in pieces] for field in fields(cls))
-        return cls(*(np.concatenate(c) if np.ndim(c[0]) else c[0] for c in columns))  # type: ignore[arg-type]
+        joined: dict[str, Any] = {
+            name: np.concatenate([getattr(piece, name) for piece in pieces])
+            for name, value in vars(pieces[0]).items()
+            if isinstance(value, np.ndarray)
+        }
+        return replace(pieces[0], **joined)
 
 
 def partition(
@@ -74,7 +85,9 @@ def partition(
     """Every linear region of a ReLU network on the square ``[-half_width, half_width]^2``.
 
     ``weights`` are (outputs, inputs), and a ReLU follows every layer; it is leaky with a ``slope``
-    (one, or one a layer). The network has two inputs, or else the square lies in ``plane``.
+    (one, or one a layer). The network has two inputs, or else the square lies in ``plane``, from
+    `eigendecay.theory.plane_through`. Leave out a linear output layer, which adds no regions.
+    ``polygons`` and ``patterns`` keep each region's vertices and its active neurons.
 
     The result is exact, except that a vertex counts as on a line if it misses it by under
     ``TOLERANCE`` times the line's largest term. It is the same for any number of ``workers``,
@@ -84,12 +97,11 @@ def partition(
     >>> partition([[[1, 0], [0, 1]]], [[0, 0]]).areas
     array([1., 1., 1., 1.])
     """
-    tree = _tree(weights, biases, half_width, plane, slope)
+    tree = _tree(weights, biases, half_width, plane, slope, workers)
     if max_regions is None:
         region_bytes = 24 + 64 * polygons + math.ceil(tree.neurons / 8) * patterns
         max_regions = min(MAX_REGIONS, MAX_BYTES // region_bytes)
-    if max_regions < 1:
-        raise ValueError(f"max_regions must be at least 1, got {max_regions}")
+    max_regions = whole("max_regions", max_regions, 1)
     too_many = ValueError(
         f"the square holds more than {max_regions:,} regions: "
         "choose a smaller square, or raise the limit on regions"
@@ -97,7 +109,7 @@ def partition(
     if tree.outnumbers(max_regions):
         raise too_many
     pieces, count = [], 0
-    for piece in _pieces(tree, half_width, polygons, patterns, workers):
+    for piece in _pieces(tree, half_width, polygons, patterns):
         pieces.append(piece)
         if (count := count + len(piece)) > max_regions:
             raise too_many
@@ -115,9 +127,15 @@ def stream(
     patterns: bool = False,
     workers: int | None = None,
 ) -> Iterator[Partition]:
-    """The regions of `partition`, a few thousand at a time and with no limit on their number."""
-    tree = _tree(weights, biases, half_width, plane, slope)
-    return _pieces(tree, half_width, polygons, patterns, workers)
+    """The regions of `partition`, a few thousand at a time and with no limit on their number.
+
+    Only a few pieces are in memory at once. `Partition.join` makes them one.
+
+    >>> sum(len(piece) for piece in stream([[[1, 0], [0, 1]]], [[0, 0]]))
+    4
+    """
+    tree = _tree(weights, biases, half_width, plane, slope, workers)
+    return _pieces(tree, half_width, polygons, patterns)
 
 
 def _tree(
@@ -126,23 +144,22 @@ def _tree(
     half_width: float,
     plane: Plane | None,
     slope: ArrayLike,
+    workers: int | None,
 ) -> Tree:
-    if not 1e-100 < half_width < 1e100:
+    if not 1e-100 < number("half_width", half_width) < 1e100:
         raise ValueError(f"half_width must be between 1e-100 and 1e100, got {half_width}")
     network = Network.of(weights, biases, slope)
     if plane is not None:
-        return Tree(network.after(half_width * plane.basis, plane.centre))
+        return Tree(network.after(half_width * plane.basis, plane.centre), workers)
     if network.inputs != 2:
         raise ValueError(
             f"weights[0] takes {network.inputs} inputs, not 2: pass plane=plane_through(x0, x1, x2)"
         )
-    return Tree(network.after(half_width * np.eye(2), np.zeros(2)))
+    return Tree(network.after(half_width * np.eye(2), np.zeros(2)), workers)
 
 
-def _pieces(
-    tree: Tree, half_width: float, polygons: bool, patterns: bool, workers: int | None
-) -> Iterator[Partition]:
-    for found in tree.regions(patterns, workers):
+def _pieces(tree: Tree, half_width: float, polygons: bool, patterns: bool) -> Iterator[Partition]:
+    for found in tree.regions(patterns):
         yield Partition(
             areas=found.areas * float(half_width) ** 2,
             sides=found.sides,

@@ -13,8 +13,10 @@ from eigendecay.arrays import FloatArray
 from eigendecay.sim.regions.network import Network
 from eigendecay.sim.regions.product import BLOCK
 from eigendecay.sim.regions.walk import OFF, ON, TOO_DEEP, Found, Layers, Stack, walk
+from eigendecay.theory.checks import check_room, whole
 
 PIECE = 4096
+PATTERN_BYTES = 2**26  # of one piece, which is shorter if its patterns could take more
 SQUARE = ((-1, -1), (1, -1), (1, 1), (-1, 1))
 
 
@@ -41,25 +43,25 @@ class Visit(NamedTuple):
 class Tree:
     """The cuts that a network with two inputs makes in [-1, 1]^2. Its leaves are the regions."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Network, workers: int | None) -> None:
         network.check_range()
+        cores = numba.config.NUMBA_NUM_THREADS
+        self.workers = whole("workers", cores if workers is None else workers, 1)
         self.layers = pack(network)
         self.neurons = sum(network.widths)
 
-    def regions(self, patterns: bool, workers: int | None) -> Iterator[Found]:
+    def regions(self, patterns: bool) -> Iterator[Found]:
         """Every region, in pieces whose order does not depend on the number of workers."""
-        workers = numba.config.NUMBA_NUM_THREADS if workers is None else workers
-        if workers < 1:
-            raise ValueError(f"workers must be at least 1, got {workers}")
-        first = self.visit(Branch(), PIECE, patterns)
+        piece = min(PIECE, math.ceil(PATTERN_BYTES / self.neurons))
+        first = self.visit(Branch(), piece, patterns)
         yield first.found
         waiting = deque(first.left)
         running: deque[Future[Visit]] = deque()
-        pool = ThreadPoolExecutor(workers)
+        pool = ThreadPoolExecutor(self.workers)
         try:
             while waiting or running:
-                while waiting and len(running) < 4 * workers:
-                    running.append(pool.submit(self.visit, waiting.popleft(), PIECE, patterns))
+                while waiting and len(running) < 4 * self.workers:
+                    running.append(pool.submit(self.visit, waiting.popleft(), piece, patterns))
                 visit = running.popleft().result()
                 waiting += visit.left
                 yield visit.found
@@ -90,6 +92,7 @@ class Tree:
         room, resume = max(24, len(branch.path)), TOO_DEEP
         while resume == TOO_DEEP:
             room *= 2
+            check_room("a walk through the cuts", cuts=room + n_layers, values=2 * room + 5 * width)
             stack = Stack(
                 path=np.frombuffer(bytearray(branch.path.ljust(room)), np.uint8),
                 corners=np.empty((room, room, 2)),

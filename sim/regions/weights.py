@@ -14,46 +14,47 @@ from eigendecay.sim.regions.network import Network
 LAYOUTS = "save arrays W0, b0, W1, b1, ... or the bare state_dict() of a Sequential"
 
 
-def read_network(path: Path, relu_after: Collection[str] = (), slope: float = 0.0) -> Network:
+def read_network(
+    path: str | Path, relu_after: Collection[str | int] = (), slope: float = 0.0
+) -> Network:
     """The network in an .npz, .safetensors or .pt file. Nothing is unpickled.
 
     The file holds ``W0, b0, W1, b1, ...`` or the state dict of a torch ``Sequential``. Only the
     layers named in ``relu_after`` have a ReLU. That defaults to all of ``W0, W1, ...``, and must be
-    given for a state dict, which does not record its activations.
+    given for a state dict, which does not record its activations: ``[1, 3]`` puts one after the
+    layers at those positions. Each is leaky if it has a ``slope``. Batch norm is folded in.
     """
+    path = Path(path)
+    kinked = {relu_after} if isinstance(relu_after, str) else set(map(str, relu_after))
     with naming(path):
         if not path.is_file():
             raise ValueError("no such file")
         if path.suffix.lower() not in READERS:
             raise ValueError(f"cannot be read: {LAYOUTS}, as .npz, .safetensors or .pt")
         arrays = READERS[path.suffix.lower()](path)
+        if not arrays:
+            raise ValueError(f"holds no weights: {LAYOUTS}")
         numbered = all(re.fullmatch(r"[Wb]\d+", key) for key in arrays)
         layers = _numbered(arrays) if numbered else _sequential(arrays)
-        if not layers:
-            raise ValueError(f"holds no weights: {LAYOUTS}")
         affine = {name: Affine.of(f"layer {name}", tensors) for name, tensors in layers.items()}
-        if not (relu_after or numbered):
+        if not (kinked or numbered):
             kinds = {1: "batch norm", 2: "linear"}
             listed = ", ".join(f"{name} ({kinds[a.weight.ndim]})" for name, a in affine.items())
             raise ValueError(
                 "a state dict does not say where its ReLUs are. List with --relu-after the layers "
                 f"that one follows, out of {listed}"
             )
-        if unknown := set(relu_after) - layers.keys():
+        if unknown := kinked - layers.keys():
             raise ValueError(f"has no layer {some(sorted(unknown))}, only {', '.join(layers)}")
         steps: list[Affine | float] = []
         for name, layer in affine.items():
-            steps += [layer, slope] if name in (relu_after or layers) else [layer]
+            steps += [layer, slope] if name in (kinked or layers) else [layer]
         return fold(steps)
 
 
 def _numbered(arrays: Mapping[str, Array]) -> dict[str, dict[str, Array]]:
     numbers = sorted({int(key[1:]) for key in arrays})
-    wanted = (
-        [f"{kind}{k}" for k in range(numbers[0], numbers[-1] + 1) for kind in "Wb"]
-        if arrays
-        else []
-    )
+    wanted = [f"{kind}{k}" for k in range(numbers[0], numbers[0] + len(numbers)) for kind in "Wb"]
     if missing := [key for key in wanted if key not in arrays]:
         raise ValueError(f"lacks {some(missing)}")
     return {f"W{k}": {"weight": arrays[f"W{k}"], "bias": arrays[f"b{k}"]} for k in numbers}

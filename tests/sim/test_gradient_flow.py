@@ -10,8 +10,9 @@ from eigendecay.sim.gradient_flow import (
     relative_imbalance,
     whitening_gradient,
 )
-from eigendecay.theory.whitening import barlow_loss
-from strategies import covariances, generators
+from eigendecay.theory import barlow_loss
+from eigendecay.theory.claims.strategies import generators
+from strategies import covariances
 
 
 def barlow(output):
@@ -56,6 +57,22 @@ def test_the_measures_are_zero_just_where_they_should_be():
     aligned, turned = np.diag([2.0, 1]), np.array([[1.5, 0.5], [0.5, 1.5]])
     first, second = misalignment([aligned, turned], np.diag([1.0, 4]))
     assert first == 0 < 0.1 < second
+    assert relative_imbalance(np.zeros((2, 2, 2))) == misalignment([0 * turned], turned) == 0
+
+
+@pytest.mark.parametrize("scale", [1e-100, 1e100])
+def test_the_measures_ignore_the_scale_of_the_net(scale):
+    net, covariance = np.array(random_layers([2, 1, 1], 3, 2, seed=0)), np.diag([3, 2, 1])
+    np.testing.assert_allclose(relative_imbalance(scale * net), relative_imbalance(net))
+    np.testing.assert_allclose(misalignment(scale * net, covariance), misalignment(net, covariance))
+
+
+def test_a_flow_that_stalls_is_given_up(monkeypatch):
+    monkeypatch.setattr("eigendecay.sim.gradient_flow.integration.EVALUATIONS", 0)
+    start, gradient = random_layers([2, 0.5], 2, 1.5, seed=0), barlow_gradient([[2, 1], [1, 2]])
+    assert gradient_flow(start, gradient, 1, [3])
+    with pytest.raises(ValueError, match="too stiff to follow past time"):
+        gradient_flow(start, gradient, 1, [30])
 
 
 @pytest.mark.parametrize(
@@ -64,6 +81,7 @@ def test_the_measures_are_zero_just_where_they_should_be():
         ([], 1, [1], "at least one layer"),
         ([np.ones((2, 3)), np.ones((2, 3))], 1, [1], r"weights\[0\] has 2 outputs"),
         ([[[np.nan]]], 1, [1], r"weights\[0\] has NaN"),
+        ([np.eye(300)], 1, [1], "Jacobian would hold 90,000 weights"),
         ([[[1.0]]], -1, [1], "decay must be"),
         ([[[1.0]]], 1, [2, 1], "times must be"),
         ([[[1.0]]], 1, [0], "times must be"),

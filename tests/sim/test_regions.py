@@ -10,7 +10,7 @@ from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import pdist
 
-from eigendecay.sim.regions import Network, Partition, partition, stream, tree
+from eigendecay.sim.regions import Network, Partition, partition, read_network, stream, tree
 from eigendecay.sim.regions.ink import ink
 from eigendecay.theory.plane import plane_through
 from rational_regions import area, exact_regions
@@ -242,6 +242,28 @@ def test_the_limit_is_exact():
     assert len(partition(*crowded, max_regions=count)) == count
 
 
+def test_the_limit_may_be_written_as_a_float():
+    assert len(partition([np.eye(2)], [np.zeros(2)], max_regions=1e6)) == 4
+
+
+def test_a_stream_checks_its_arguments_at_once():
+    with pytest.raises(ValueError, match="workers"):
+        stream([np.eye(2)], [np.zeros(2)], workers=0)
+
+
+def test_wide_layers_come_in_shorter_pieces_or_are_refused():
+    assert len(next(stream(*random_network(2**17), patterns=True))) <= 512
+    with pytest.raises(ValueError, match="a walk through the cuts would hold"):
+        partition([np.ones((1_200_000, 2))], [np.ones(1_200_000)])
+
+
+@pytest.mark.parametrize("relu_after", ["10", ["10"], [10]])
+def test_a_layer_is_named_by_its_whole_position(tmp_path, relu_after):
+    shapes = {"0.weight": (3, 2), "1.weight": (4, 3), "10.weight": (5, 4)}
+    np.savez(tmp_path / "net.npz", **{key: np.ones(shape) for key, shape in shapes.items()})
+    assert read_network(str(tmp_path / "net.npz"), relu_after).widths == [5]
+
+
 def test_far_too_many_regions_are_refused_without_listing_them(monkeypatch):
     monkeypatch.delattr(tree.Tree, "regions")
     with pytest.raises(ValueError, match="more than 10,000,000 regions"):
@@ -272,6 +294,7 @@ W, B = np.ones((3, 2)), np.ones(3)
         ([W], [B], {"half_width": np.nan}, "half_width"),
         ([W], [B], {"slope": 1}, "no kink"),
         ([W], [B], {"slope": [0, 0]}, "slope must be one number or 1"),
+        ([W], [B], {"half_width": [1, 2]}, "half_width must be one number"),
         ([W], [B], {"workers": 0}, "workers"),
         ([W], [B], {"max_regions": 0}, "max_regions"),
     ],
