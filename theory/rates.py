@@ -62,7 +62,8 @@ def crossing_sizes(
     ``first`` and ``second`` hold the eigenvalues of the same modes, and the other arguments are
     those of `learning_curve`. Sizes are searched from 1 until both curves have long learnt every
     mode, or to 1e30, and the result is empty if one curve stays below the other. There are 16 sizes
-    to a decade, so two crossings less than 16% apart can be missed.
+    to a decade, so two crossings less than 16% apart can be missed, as can those at which the
+    curves stay within 1e-9 of each other.
 
     >>> ranks = np.arange(1.0, 2049)
     >>> crossing_sizes(ranks**-1, ranks**-2, ranks**-2).round()
