@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +13,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from eigendecay.estimators.classifier import PMPClassifier
 from eigendecay.estimators.pool import Pool, standardised
+from eigendecay.estimators.probe import Probe
 from eigendecay.estimators.spectrum import Spectrum
 
 either = pytest.mark.parametrize("propagate", [False, True])
@@ -269,6 +273,23 @@ def test_bad_data_is_named(change, message):
     X, y = draw(2)
     with pytest.raises(ValueError, match=message):
         PMPClassifier().fit(**{"X": X, "y": y, "X_unlabeled": POOL} | change)
+
+
+def test_the_probe_is_the_classifier_and_checks_its_own_input():
+    X, y = draw(2)
+    bare, full = (kind().fit(X, y, POOL) for kind in (Probe, PMPClassifier))
+    np.testing.assert_array_equal(bare.predict_proba(TEST), full.predict_proba(TEST))
+    with pytest.raises(ValueError, match="60 features, the model 64"):
+        bare.predict(TEST[:, :60])
+    with pytest.raises(ValueError, match="missing labels"):
+        bare.fit(X, np.where(y == 3, np.nan, y))
+
+
+def test_the_commands_own_estimators_leave_scikit_learn_unloaded():
+    code = "from eigendecay import compare_curves, forecast; import sys; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "eigendecay.estimators.probe" in loaded
+    assert "sklearn" not in loaded
 
 
 def test_a_pool_with_reordered_columns_is_refused():

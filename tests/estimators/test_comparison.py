@@ -30,6 +30,14 @@ def test_the_estimate_gives_the_true_tasks_curve_whether_rows_or_features_are_mo
         assert estimate.target_power[150:].sum() < 2 * truth.target_power[150:].sum()
 
 
+@pytest.mark.parametrize("noise", [0, 0.01, 1, 1e4])
+def test_the_coarse_search_finds_the_best_ridge_of_the_grid(noise):
+    task, sizes = Task(power_law(200, 1), power_law(200, 2), noise), [10, 100, 1000]
+    ridges = task.eigenvalues.sum() * np.geomspace(1e-4, 1e2, 31)
+    costs = [np.log(task.error(sizes, ridge)).mean() for ridge in ridges]
+    assert task.best_ridge(sizes) == ridges[np.argmin(costs)]
+
+
 def test_real_embeddings_follow_the_prediction(real):
     raw, whitened = compare_curves(real[0][:2400], real[1][:2400], betas=[0])
     for curves in (raw, whitened):

@@ -20,6 +20,7 @@ from eigendecay.arrays import (
     nonnegative,
 )
 from eigendecay.estimators.accuracy import predicted_accuracy
+from eigendecay.estimators.pool import Pool
 from eigendecay.estimators.spectrum import Spectrum
 from eigendecay.estimators.task import Sample, Task
 from eigendecay.sim.ridge import ObservedCurve, checked_sizes, squared_error, subset_scores
@@ -107,7 +108,7 @@ def compare_curves(
     used = rng.permutation(len(rows))[: max(USUAL_ROWS, 2 * int(counts[-1]) + FOLDS)]
     check_finite("X", rows)
     Y, classes = _targets(labels, used)
-    extra = [] if X_unlabeled is None else [Spectrum.from_features(X_unlabeled)]
+    extra = [] if X_unlabeled is None else [Pool(X_unlabeled).spectrum]
     for spectrum in extra:
         spectrum.moments.check_columns(column_names(X))
 

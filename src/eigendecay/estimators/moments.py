@@ -1,6 +1,6 @@
 """First and second moments in float64, gathered in one pass and mergeable across shards."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import Self
 
@@ -34,19 +34,17 @@ class Moments:
     columns: tuple[str, ...] | None = None
 
     @classmethod
-    def of(cls, X: ArrayLike) -> Self:
+    def of(cls, X: ArrayLike, name: str = "X") -> Self:
         """The moments of ``X`` (rows, features), read in blocks, so a memory map stays on disk."""
-        rows = feature_matrix("X", X)
+        rows = feature_matrix(name, X)
         # Eight rows a feature make merging cheap, and keep narrow blocks in the cache.
         blocks = list(row_blocks(rows, min(max(8 * rows.shape[1] ** 2, 2**19), 2**25)))
         buffer = np.empty(rows[blocks[0]].shape)
-        parts = (cls._of_block(rows[b], b.start, buffer, column_names(X)) for b in blocks)
-        return reduce(cls.__add__, parts)
+        parts = (cls._of_block(name, rows[b], b.start, buffer) for b in blocks)
+        return replace(reduce(cls.__add__, parts), columns=column_names(X))
 
     @classmethod
-    def _of_block(
-        cls, rows: Array, first_row: int, buffer: FloatArray, columns: tuple[str, ...] | None
-    ) -> Self:
+    def _of_block(cls, name: str, rows: Array, first_row: int, buffer: FloatArray) -> Self:
         block, origin = buffer[: len(rows)], rows[0].astype(np.float64)
         used, whole, total = 1 << 52, True, np.zeros(len(origin))
         with np.errstate(invalid="ignore", over="ignore"):
@@ -60,10 +58,10 @@ class Moments:
             shift = total / len(block)
             block -= shift
             bits = 53 - (used & -used).bit_length()
-            moments = cls(len(block), origin + shift, *_gathered(block), bits, whole, columns)
+            moments = cls(len(block), origin + shift, *_gathered(block), bits, whole)
         if not np.isfinite(moments.variance).all():
-            finite("X", rows, first_row)
-            raise ValueError("X has values so large that their squares overflow")
+            finite(name, rows, first_row)
+            raise ValueError(f"{name} has values so large that their squares overflow")
         return moments
 
     def __add__(self, other: Self) -> Self:

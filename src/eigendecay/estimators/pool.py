@@ -1,13 +1,14 @@
 """Unlabelled rows, prepared once for any number of fits."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigendecay.arrays import Array, FloatArray, feature_matrix, finite, row_blocks
+from eigendecay.arrays import Array, FloatArray, column_names, feature_matrix, finite, row_blocks
 from eigendecay.estimators.folds import fingerprints
+from eigendecay.estimators.moments import Moments
 from eigendecay.estimators.neighbours import averaging, nearest, unit
 from eigendecay.estimators.spectrum import Spectrum
 from eigendecay.theory.pmp import pmp_gains
@@ -28,10 +29,7 @@ class Pool:
 
     def __init__(self, X: ArrayLike) -> None:
         self.rows = feature_matrix("X_unlabeled", X)
-        try:
-            self.spectrum = Spectrum.from_features(X)
-        except ValueError as error:
-            raise ValueError(str(error).replace("X has", "X_unlabeled has")) from None
+        self.spectrum = Spectrum(Moments.of(X, "X_unlabeled"))
         self._kept: dict[Hashable, Any] = {}
 
     def kept(self, key: Hashable, make: Callable[[], T]) -> T:
@@ -71,6 +69,34 @@ class Pool:
         found = free[nearest(queries, points[free], count)]
         weights = np.linalg.norm(queries, axis=1, keepdims=True) / (count * lengths[found])
         return np.asarray(averaging(found, weights, len(rows)) @ rows)
+
+
+def pool_for(X: Array, names: Iterable[str], given: Any) -> Pool | Spectrum:
+    """The pool for labelled ``X`` with these column ``names``. A small one gains rows it lacks."""
+    if given is None:
+        return Pool(X)
+    if isinstance(given, Spectrum):
+        _same_width(len(given.mean), X)
+        return given
+    columns = given.spectrum.moments.columns if isinstance(given, Pool) else column_names(given)
+    if columns and tuple(names) not in ((), columns):
+        _same_width(len(columns), X)
+        raise ValueError("X_unlabeled must have the columns of X, in the same order")
+    rows = given.rows if isinstance(given, Pool) else np.asarray(given)
+    if rows.shape[:1] == (0,):
+        return Pool(X)
+    rows = feature_matrix("X_unlabeled", rows)
+    _same_width(rows.shape[1], X)
+    if len(rows) < max(len(X), 2 * X.shape[1]):
+        missing = ~np.isin(fingerprints(X), fingerprints(finite("X_unlabeled", rows)))
+        if missing.any():
+            return Pool(np.vstack([rows, X[missing]]))
+    return given if isinstance(given, Pool) else Pool(rows)
+
+
+def _same_width(width: int, X: Array) -> None:
+    if width != X.shape[1]:
+        raise ValueError(f"X_unlabeled has {width} features, but X has {X.shape[1]}")
 
 
 def standardised(spectrum: Spectrum, rows: Array) -> Array:

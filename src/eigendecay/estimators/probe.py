@@ -9,14 +9,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigendecay.arrays import Array, FloatArray, column_names, finite, matrix, row_blocks
+from eigendecay.arrays import Array, FloatArray, matrix, row_blocks
 from eigendecay.estimators import model_file
 from eigendecay.estimators.calibration import sharpness, softmax
 from eigendecay.estimators.folds import fingerprints, training_folds
 from eigendecay.estimators.graph import Graph, Votes
 from eigendecay.estimators.labels import encode_labels, labelled_rows
 from eigendecay.estimators.mapping import mapped
-from eigendecay.estimators.pool import Pool, standardised
+from eigendecay.estimators.pool import Pool, pool_for, standardised
 from eigendecay.estimators.search import BETAS, RIDGES, Head, Problem, Search, share_of
 from eigendecay.estimators.selection import Candidate, Selection, explain
 from eigendecay.estimators.solvers import SOLVERS
@@ -53,7 +53,9 @@ class Probe:
         settings = self._settings()
         given, targets = self._labelled(X, y)
         classes, labels = encode_labels(targets)
-        pool = self._pool(given, X_unlabeled)
+        pool = pool_for(given, getattr(self, "feature_names_in_", ()), X_unlabeled)
+        if self.propagate and isinstance(pool, Spectrum):
+            raise ValueError("propagate=True needs the pool's rows, and a Spectrum has none")
         spectrum = pool if isinstance(pool, Spectrum) else pool.spectrum
         axes = spectrum.directions.astype(np.float32)
         if not spectrum.rank:
@@ -72,7 +74,7 @@ class Probe:
             base_rank,
         )
         search = Search(problem, *settings)
-        head, chosen, shares = _blend(search)
+        head, chosen, shares = search.blend()
         head = Head(head.weights @ axes.T, head.intercept, head.held_out)
         truth, graph_share, votes = problem.truth, 0.0, None
         if self.propagate and isinstance(pool, Pool):
@@ -199,49 +201,3 @@ class Probe:
             BETAS if beta == "auto" else (None if beta is None else float(beta),),
             RIDGES if ridge == "auto" else (float(ridge),),
         )
-
-    def _pool(self, X: Array, given: Any) -> Pool | Spectrum:
-        """The pool. A small one is joined by the labelled rows that it lacks."""
-        if given is None:
-            return Pool(X)
-        if isinstance(given, Spectrum):
-            if self.propagate:
-                raise ValueError("propagate=True needs the pool's rows, and a Spectrum has none")
-            _same_width(len(given.mean), X)
-            return given
-        columns = given.spectrum.moments.columns if isinstance(given, Pool) else column_names(given)
-        if columns and hasattr(self, "feature_names_in_"):
-            _same_width(len(columns), X)
-            if columns != tuple(self.feature_names_in_):
-                raise ValueError("X_unlabeled must have the columns of X, in the same order")
-        rows = given.rows if isinstance(given, Pool) else np.asarray(given)
-        if rows.shape[:1] == (0,):
-            return Pool(X)
-        rows = matrix("X_unlabeled", rows)
-        _same_width(rows.shape[1], X)
-        if len(rows) < max(len(X), 2 * X.shape[1]):
-            missing = ~np.isin(fingerprints(X), fingerprints(finite("X_unlabeled", rows)))
-            if missing.any():
-                return Pool(np.vstack([rows, X[missing]]))
-        return given if isinstance(given, Pool) else Pool(rows)
-
-
-def _same_width(width: int, X: Array) -> None:
-    if width != X.shape[1]:
-        raise ValueError(f"X_unlabeled has {width} features, but X has {X.shape[1]}")
-
-
-def _blend(search: Search) -> tuple[Head, tuple[Candidate, ...], tuple[float, ...]]:
-    """The best heads of the losses as one, with their candidates and shares, largest first."""
-    problem, losses = search.problem, search.losses
-    heads = [search.head(loss) for loss in losses]
-    if len(heads) == 1:
-        return heads[0], (search.best[losses[0]].candidate,), (1.0,)
-    share = share_of(heads[0].held_out, heads[1].held_out, problem.truth, 0.6)
-    head = heads[0] * (1 - share) + heads[1] * share
-    ranked = sorted(zip((round(1 - share, 2), share), losses, strict=True), reverse=True)
-    return (
-        head.calibrated(problem.truth, np.sqrt(problem.eigenvalues)),
-        tuple(search.best[loss].candidate for weight, loss in ranked if weight),
-        tuple(weight for weight, _ in ranked if weight),
-    )

@@ -126,7 +126,21 @@ class Search:
             if len(betas) > 1:
                 self._visit(None, pull)
 
-    def head(self, loss: str) -> Head:
+    def blend(self) -> tuple[Head, tuple[Candidate, ...], tuple[float, ...]]:
+        """The losses' best heads as one, with their candidates and shares, largest first."""
+        heads = [self._head(loss) for loss in self.losses]
+        if len(heads) == 1:
+            return heads[0], (self.best[self.losses[0]].candidate,), (1.0,)
+        share = share_of(heads[0].held_out, heads[1].held_out, self._truth, 0.6)
+        head = heads[0] * (1 - share) + heads[1] * share
+        ranked = sorted(zip((round(1 - share, 2), share), self.losses, strict=True), reverse=True)
+        return (
+            head.calibrated(self._truth, np.sqrt(self.problem.eigenvalues)),
+            tuple(self.best[loss].candidate for weight, loss in ranked if weight),
+            tuple(weight for weight, _ in ranked if weight),
+        )
+
+    def _head(self, loss: str) -> Head:
         """The loss's best candidate, refitted on all rows, as a map on principal coordinates."""
         trial, everything = self.best[loss], np.ones((1, len(self.problem.rows)), dtype=bool)
         start = trial.solutions.mean(axis=0, keepdims=True) if len(trial.solutions) else None

@@ -142,16 +142,18 @@ class Spectrum:
         """The covariance of the scaled columns or, from few rows, a root of it."""
         moments = self.moments
         if moments.scatter is None:
-            return moments.root * (self.scaling / np.sqrt(moments.count))
+            return np.asarray(moments.root * (self.scaling / np.sqrt(moments.count)))
         covariance = moments.scatter / moments.count
         covariance *= self.scaling
         covariance *= self.scaling[:, None]
-        return covariance
+        return np.asarray(covariance)
 
     def _values_alone(self) -> FloatArray | None:
         """The eigenvalues in half the time, or None if only its vector can tell one from null."""
         scaled = self._scaled()
-        values = np.linalg.eigvalsh(scaled @ scaled.T if self.moments.scatter is None else scaled)
+        values: Array = np.linalg.eigvalsh(
+            scaled @ scaled.T if self.moments.scatter is None else scaled
+        )
         rounding = (self._rounding * self.scaling**2)[self.scaling > 0]
         live = self._exceed(values, rounding.max(initial=0))
         if (self._exceed(values, rounding.min(initial=np.inf)) & ~live).any():
