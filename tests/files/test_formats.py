@@ -100,6 +100,13 @@ def test_typed_and_tiny_numbers_are_not_rounded_away(tmp_path, values):
     np.testing.assert_allclose(read_embeddings(tmp_path / "x.csv").X, values, rtol=1e-7)
 
 
+def test_a_rare_large_number_is_not_rounded_to_infinity(tmp_path):
+    values = np.random.default_rng(1).normal(size=(5000, 4)).astype(np.float16).astype(float)
+    values[77, 2] = 1e5 + 0.5
+    np.savetxt(tmp_path / "x.txt", values)
+    np.testing.assert_array_equal(read_embeddings(tmp_path / "x.txt").X, values)
+
+
 @pytest.mark.parametrize("suffix", [".npy", ".safetensors"])
 def test_a_large_file_is_not_copied(tmp_path, suffix):
     big, path = np.ones((40_000, 256), np.float16), tmp_path / f"x{suffix}"

@@ -152,6 +152,10 @@ def test_a_line_too_many_is_a_header_if_it_is_no_class(with_sheet):
     assert with_sheet("species\n" + "a\nb\n" * 3) == ["a", "b"] * 3
 
 
+def test_a_quoted_blank_does_not_make_na_missing(with_sheet):
+    assert with_sheet('""\nNA\na\n' * 2) == [None, "NA", "a"] * 2
+
+
 def test_a_workbook_of_labels(tmp_path):
     np.savez(tmp_path / "x.npz", X=X, ids=np.arange(6) + 10)
     book = Workbook()
@@ -205,6 +209,7 @@ def test_numeric_ids_are_not_confused_with_numeric_labels(with_sheet):
         ("file,label\n1,a\n", IDS, "2 rows of the embeddings have the id '1'"),
         ("file,label\n0.jpg,a\nTotal,1\n", IDS, "no row of the embeddings has the id 'Total'"),
         ("Birds,\nfile,label\n0.jpg,a\n", IDS, "remove any title"),
+        ("file,label\n0.jpg,a, b\n5.jpg,c, d\n", IDS, "line 2 has 3 cells"),
         ("file,label\n", IDS, "has no rows"),
     ],
 )

@@ -17,7 +17,7 @@ from eigendecay.files.suffixes import WORKBOOKS
 
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 # R quotes every name and all text, and so tells the text "NA" from a missing value.
-ALL_QUOTED = re.compile(rb'(\xef\xbb\xbf)?"[^"\n]*"([\t;, ]"[^"\n]*")*[\r\n]')
+ALL_QUOTED = re.compile(rb'(\xef\xbb\xbf)?(?!""[\r\n])"[^"\n]*"([\t;, ]"[^"\n]*")*[\r\n]')
 HEAD_ROWS, HEAD_CELLS, SNIFFED_BYTES = 30, 2**14, 2**20
 
 csv.field_size_limit(max(csv.field_size_limit(), 2**20))  # One cell may hold a whole embedding.
@@ -47,7 +47,7 @@ class Delimited:
             raise ValueError("is empty")
         head += islice(rows, min(HEAD_ROWS, HEAD_CELLS // len(head[0][1]) + 1))
         self.lines, self.head = [line for line, _ in head], [cells for _, cells in head]
-        self.row_names = has_row_names(self.head)
+        self.row_names = (self.quoted or self.delimiter in "\t ") and has_row_names(self.head)
         if self.row_names:
             self.head[0].insert(0, "")
         self.width = len(self.head[0])

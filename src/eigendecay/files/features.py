@@ -10,11 +10,14 @@ import numpy as np
 
 from eigendecay.arrays import Array, check_shape
 from eigendecay.files.errors import some
-from eigendecay.files.floats import narrowest, numbers
+from eigendecay.files.floats import numbers
+from eigendecay.files.parquet import ParquetTable
 from eigendecay.files.roles import Roles
 from eigendecay.files.suffixes import PARQUET
-from eigendecay.files.tables import ParquetTable, Table, TextTable, is_text, texts
+from eigendecay.files.tables import Table, texts
+from eigendecay.files.text import TextTable
 
+DIGITS = re.compile(r"\d+")
 SUMMARY = re.compile(r"(grand |sub)?totals?:?|sum|mean|average", re.IGNORECASE)
 
 
@@ -43,14 +46,12 @@ def read_table(
             f"column {some(odd)} looks like a label or an id, not a feature: name it with "
             "--label-column or --id-column, or name the features with --features"
         )
-    if isinstance(table, TextTable) or is_text(cells[names[0]]):
-        X = narrowest(X)
     return X, tuple(names) if table.named and not listed else None, others
 
 
 def stem(name: str) -> str:
     """What ``dim_0`` and ``dim_17`` share."""
-    return re.sub(r"\d+", "#", name)
+    return DIGITS.sub("#", name)
 
 
 def named_features(table: Table, roles: Roles, known: Sequence[str] | None) -> list[str] | None:
@@ -87,7 +88,7 @@ def strangers(X: Array, names: list[str]) -> list[str]:
     whole = (X[:64] == np.round(X[:64])).all(axis=0)
     suspects = X[:, whole]
     spread = np.zeros(len(names))
-    spread[whole] = np.ptp(suspects, axis=0)
+    spread[whole] = suspects.max(axis=0).astype(float) - suspects.min(axis=0)
     whole[whole] = (suspects == np.round(suspects)).all(axis=0)
     if not whole.all():
         odd |= whole & (spread > 0)

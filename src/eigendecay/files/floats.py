@@ -2,6 +2,7 @@
 
 from bisect import bisect
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -33,15 +34,25 @@ def numbers(table: Table, cells: pa.Table) -> Array:
             floats[at] = as_floats(column, comma)
             if floats[at] is None:
                 raise refusal(first_wrong(column, comma), at)
-    X, start = np.empty((len(floats[0]), len(floats)), f"f{floats[0].type.byte_width}"), 0
-    for batch in pa.Table.from_arrays(floats, names).to_batches(max(256, 2**18 // len(names))):
-        block = X[start : start + len(batch)]
-        block[:] = batch.to_tensor(null_to_nan=True, row_major=False).to_numpy()
+    batches = pa.Table.from_arrays(floats, names).to_batches(max(256, 2**18 // len(names)))
+    batches = [batch for batch in batches if len(batch)]
+    dtype = np.dtype(f"f{floats[0].type.byte_width}")
+    if table.printed or is_text(cells[0]):
+        dtype = printed_from([values(batches[i]) for i in {0, len(batches) // 2, len(batches) - 1}])
+    X, start = np.zeros((len(floats[0]), len(floats)), dtype), 0
+    for block in map(values, batches):
         if not np.isfinite(block).all():
             row, at = np.argwhere(~np.isfinite(block))[0]
             raise refusal(start + row, at)
-        start += len(batch)
+        if X.dtype != block.dtype and max(block.max(), -block.min()) > np.finfo(X.dtype).max:
+            X = X.astype(block.dtype)
+        X[start : (start := start + len(block))] = block
     return X.reshape(len(cells), -1)
+
+
+def values(batch: pa.RecordBatch) -> Array:
+    """Unlike ``to_numpy``, this does not import pandas."""
+    return np.asarray(batch.to_tensor(null_to_nan=True, row_major=False).to_numpy())
 
 
 def flattened(table: Table, name: str, column: pa.ChunkedArray) -> tuple[pa.ChunkedArray, int]:
@@ -84,20 +95,20 @@ def first_wrong(column: pa.ChunkedArray, decimal_comma: bool) -> int:
     return bisect(ends, False, key=lambda end: as_floats(column[:end], decimal_comma) is None)
 
 
-def narrowest(X: Array) -> Array:
-    """Numbers from text in the precision that they had before they were printed.
+def printed_from(blocks: list[Array]) -> np.dtype[Any]:
+    """The precision that numbers had before they were printed, judged on a sample.
 
     Read as float64, the rounding errors of float16 features would pass for real directions.
     """
-    sample = np.unique(X.flat[np.random.default_rng(0).integers(X.size, size=2000)])
-    if (sample == np.round(sample, 3)).all():  # Typed or rounded: no sign of a binary format.
-        return X
-    for dtype in (np.float16, np.float32):
-        with suppress(FloatingPointError), np.errstate(over="raise"):
+    rng = np.random.default_rng(0)
+    drawn = [block.flat[rng.integers(block.size, size=500)] for block in blocks]
+    sample = np.unique(np.concatenate([blocks[0][-1], *drawn]))  # With every column in it.
+    with np.errstate(over="ignore", invalid="ignore"):
+        # Numbers that were typed or rounded show no sign of a binary format.
+        for dtype in () if (sample == sample.round(3)).all() else (np.float16, np.float32):
             narrow = sample.astype(dtype)
-            if not np.diff(narrow).all():
-                continue
             in_full = np.allclose(narrow, sample, rtol=float(np.finfo(dtype).eps) / 16, atol=0)
-            if in_full or all(float(str(a)) == b for a, b in zip(narrow, sample, strict=True)):
-                return X.astype(dtype)
-    return X
+            in_short = (float(str(a)) == b for a, b in zip(narrow, sample, strict=True))
+            if np.diff(narrow).all() and (in_full or all(in_short)):
+                return narrow.dtype
+    return sample.dtype

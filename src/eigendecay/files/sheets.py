@@ -30,7 +30,8 @@ def read_sheet(path: Path, roles: Roles, ids: Columns, rows: int) -> Columns:
         }
 
     from eigendecay.files.delimited import Delimited
-    from eigendecay.files.tables import ParquetTable, check_names, texts
+    from eigendecay.files.parquet import ParquetTable
+    from eigendecay.files.tables import check_names, texts
 
     if path.suffix.lower() in PARQUET:
         return texts(ParquetTable(path).table)

@@ -21,12 +21,13 @@ def workbook_as_csv(path: Path) -> bytes:
         names = some(sheet.name for sheet in sheets)
         raise ValueError(f"has the sheets {names}: hide or remove all but one")
     (sheet,) = sheets
-    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    rows = [list(map(as_shown, row)) for row in cells]
     for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else ():
         for row in rows[top : bottom + 1] if left < len(rows[0]) else ():
             row[left] = rows[top][left]
     text = io.StringIO()
-    csv.writer(text).writerows(map(as_shown, row[-sheet.width :]) for row in rows)
+    csv.writer(text).writerows(row[-sheet.width :] for row in rows)
     return text.getvalue().encode()
 
 
