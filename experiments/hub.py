@@ -1,6 +1,7 @@
 """Encoders from timm and Hugging Face, each with its own preprocessing."""
 
 import inspect
+import sys
 from typing import Any
 
 from PIL import Image
@@ -75,7 +76,10 @@ def from_transformers(name: str, size: int | None = None) -> Encoder:
     import transformers
 
     verbosity = transformers.logging.get_verbosity()
+    bars = transformers.logging.is_progress_bar_enabled()
     transformers.logging.set_verbosity_error()
+    if not sys.stderr.isatty():
+        transformers.logging.disable_progress_bar()
     try:
         model, report = transformers.AutoModel.from_pretrained(
             name, output_loading_info=True, trust_remote_code=False, ignore_mismatched_sizes=True
@@ -85,6 +89,8 @@ def from_transformers(name: str, size: int | None = None) -> Encoder:
         processor = transformers.AutoImageProcessor.from_pretrained(name, trust_remote_code=False)
     finally:
         transformers.logging.set_verbosity(verbosity)
+        if bars:
+            transformers.logging.enable_progress_bar()
     if hasattr(getattr(model, "pooler", None), "dense"):
         model.pooler = None
     if hasattr(model.config, "mask_ratio"):  # A masked autoencoder would hide patches at random.

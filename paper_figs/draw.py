@@ -6,8 +6,6 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
-from joblib import Parallel, delayed
-
 from eigendecay.experiments.result import Result
 from eigendecay.experiments.study import study_names
 from eigendecay.files.atomic import atomic
@@ -38,7 +36,12 @@ def _write(result: Result, name: str, folder: Path) -> list[Path]:
 
 def draw(results: Sequence[Result], folder: Path) -> list[Path]:
     """Write each figure as PNG and PDF, and each table as CSV too."""
-    wanted = [(result, name) for result in results for name in _module(result.study).FIGURES]
-    pool = Parallel(n_jobs=-1 if len(wanted) >= PARALLEL_FROM else 1)
-    written = pool(delayed(_write)(result, name, folder.resolve()) for result, name in wanted)
+    place = folder.resolve()
+    wanted = [(result, name, place) for result in results for name in _module(result.study).FIGURES]
+    if len(wanted) < PARALLEL_FROM:
+        written = [_write(*each) for each in wanted]
+    else:
+        from joblib import Parallel, delayed
+
+        written = Parallel(n_jobs=-1)(delayed(_write)(*each) for each in wanted)
     return [folder / path.name for paths in written for path in paths]

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from eigendecay.estimators.spectrum import Spectrum
 from eigendecay.experiments.study import Workspace
 from eigendecay.theory.spectrum import nesum, power_law
 
@@ -35,7 +34,6 @@ def run(config: Settings, workspace: Workspace) -> dict[str, Any]:
             {
                 "eigenvalues": eigenvalues.tolist(),
                 "nesum": nesum(eigenvalues),
-                "sample_nesum": Spectrum.from_features(points, standardize=False).nesum,
                 "points": points.round(2).tolist(),
             }
         )

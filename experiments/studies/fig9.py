@@ -32,6 +32,8 @@ SCALES = {
     scale: Settings(b.nets[0], replace(b.labels[0].pool, limit=None), b.test, b.grid.probe)
     for scale, b in BENCHMARKS.items()
 }
+# The small encoder's own exponent is about twice ResNet-50's, so the range is too.
+SCALES["cpu"] = replace(SCALES["cpu"], betas=tuple(2 * beta for beta in Grid().betas))
 
 
 def all_labels(shelf: "Shelf", config: Settings) -> dict[str, Any]:
