@@ -5,41 +5,40 @@ python benchmarks/everything.py PMP spectrum    those whose names contain a word
 """
 
 import argparse
-import dataclasses
 import inspect
 import os
 import sys
 import warnings
 from contextlib import chdir, contextmanager
+from dataclasses import is_dataclass
 from importlib import import_module
+from itertools import groupby
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 from threadpoolctl import threadpool_limits
 
-from cases import CASES, OURS, commands, estimators, sim, theory  # noqa: F401
+from cases import CASES, OURS, commands, estimators, formulas, sim, theory  # noqa: F401
 from eigendecay.cli import COMMANDS
 from timing import race
 
-PUBLIC = ("eigendecay", "eigendecay.theory", "eigendecay.sim", "eigendecay.sim.regions")
+PUBLIC = ("", ".theory", ".theory.claims", ".sim", ".sim.gradient_flow", ".sim.regions")
 ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
 SECONDS_A_RACE = 0.4
 MOST_ROUNDS = 200
-HEADERS = {
-    "peer": "| Job | Input | One thread | Default | Fastest peer | Times faster: one | default |",
-    "floor": "| Job | Input | One thread | Default | Floor | Times the floor: one | default |",
-}
+SLOW = 1.5
+COLUMNS = {"peer": "Fastest peer | Times faster", "floor": "Floor | Times the floor"}
 
 
 def public_names():
     """The commands, the exported functions, and the methods of classes that are not records."""
     yield from (f"eigendecay {command}" for command in COMMANDS)
-    for module in map(import_module, PUBLIC):
+    for module in (import_module(f"eigendecay{part}") for part in PUBLIC):
         for name in module.__all__:
             value = getattr(module, name)
             if inspect.isfunction(value):
                 yield name
-            elif inspect.isclass(value) and not dataclasses.is_dataclass(value):
+            elif inspect.isclass(value) and not (is_dataclass(value) or issubclass(value, tuple)):
                 methods = inspect.getmembers(value, inspect.isroutine)
                 own = [key for key, method in methods if _is_ours(key, method)]
                 yield from [f"{name}.{key}" for key in own] or [name]
@@ -63,11 +62,11 @@ def one_thread():
 
 
 def best_times(contestants):
-    """Quick races are repeated. A slow one runs once."""
+    """Quick races are repeated many times. Only a call of ``SLOW`` seconds or more runs once."""
     first = race(contestants, 1)
     rounds = min(int(SECONDS_A_RACE / sum(first.values())), MOST_ROUNDS)
-    quick = {name: call for name, call in contestants.items() if rounds or first[name] < 0.5}
-    again = race(quick, rounds or 2)
+    quick = {name: call for name, call in contestants.items() if first[name] < SLOW}
+    again = race(quick, max(rounds, 1))
     return {name: min(seconds, again.get(name, seconds)) for name, seconds in first.items()}
 
 
@@ -97,6 +96,12 @@ def duration(seconds):
     return f"{rounded(seconds * 1e3)} ms" if seconds >= 1e-3 else f"{rounded(seconds * 1e6)} µs"
 
 
+def table_of(case):
+    if case.name.startswith("eigendecay "):
+        return "Commands", case.against
+    return "Formulas" if hasattr(formulas, case.name) else "Jobs", case.against
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", default=[""])
@@ -106,12 +111,13 @@ def main():
     chosen = [case for case in CASES if any(word in case.name for word in words)]
     if not chosen:
         sys.exit(f"error: choose from {', '.join(case.name for case in CASES)}")
-    for against, header in HEADERS.items():
-        if cases := [case for case in chosen if case.against == against]:
-            print(f"\n{header}\n|{'---|' * 7}")
-            for case in cases:
-                for given in case.inputs:
-                    print(measure(case, given), flush=True)
+    for (title, against), cases in groupby(sorted(chosen, key=table_of), table_of):
+        print(f"\n### {title}, beside {against}s\n")
+        print(f"| Job | Input | One thread | Default | {COLUMNS[against]}, one thread | Default |")
+        print(f"|{'---|' * 7}")
+        for case in cases:
+            for given in case.inputs:
+                print(measure(case, given), flush=True)
 
 
 if __name__ == "__main__":

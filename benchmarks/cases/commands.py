@@ -9,11 +9,11 @@ import numpy as np
 
 from cases import OURS, case
 from cases.estimators import SHAPE, data, few
+from cases.sim import saved_network
 from eigendecay import PMPClassifier
 from eigendecay.cli.demo import DEMO_FILE
 from eigendecay.experiments.result import RECORDED
 from eigendecay.experiments.studies.ridge_dip import SCALES
-from regions_speed import random_network
 
 FLOORS = Path(__file__).parents[1] / "floors.py"
 FEW = "60 labels in " + SHAPE
@@ -118,10 +118,7 @@ def embed(rows):
 
 @case("eigendecay regions", "floor", "a {} network", ("48x2",), ("160x4",), threads_help=False)
 def regions(shape):
-    net = random_network(shape, seed=3, slope=0.0)
-    layers = {"W": net.weights, "b": net.biases}
-    np.savez("net.npz", **{f"{k}{i}": a for k in layers for i, a in enumerate(layers[k])})
-    return command(["regions", "net.npz"], "imports", "numba")
+    return command(["regions", saved_network(shape)], "imports", "numba")
 
 
 @case("eigendecay run", "floor", "ridge-dip at {} scale", ("smoke",), ("cpu",), threads_help=False)

@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from cases import OURS, case
-from cases.sim import sklearn_curve, spread
+from cases.sim import read, sklearn_curve, spread
 from classifier_speed import clusters
 from eigendecay import PMP, PMPClassifier, Pool, Spectrum, compare_curves, forecast
 from eigendecay.theory import pmp_gains
@@ -171,11 +171,6 @@ def stored(saving, propagate, *sizes):
         floor = partial(np.savez, "bare.npz", **arrays)
         return {OURS: partial(model.save, "model.npz"), "`numpy.savez`": floor}
     return {OURS: partial(model.load, "model.npz"), "`numpy.load`": partial(read, "model.npz")}
-
-
-def read(path):
-    with np.load(path) as file:
-        return dict(file)
 
 
 for method in ("save", "load"):

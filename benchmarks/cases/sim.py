@@ -1,16 +1,20 @@
-"""Simulated regressions beside scikit-learn, and linear regions beside a forward pass."""
+"""Simulated regressions beside scikit-learn, and flows and linear regions beside their floors."""
 
 import os
 from collections import deque
 from functools import partial
+from pathlib import Path
 
 import numpy as np
+from scipy.integrate import solve_ivp
 from sklearn import config_context
 from sklearn.linear_model import Ridge, ridge_regression
 from sklearn.model_selection import learning_curve
 
 from cases import OURS, case
+from cases.formulas import flow_velocity
 from eigendecay import sim
+from eigendecay.sim import gradient_flow as flow
 from eigendecay.sim import regions
 from eigendecay.theory import power_law
 from regions_speed import centres, forward, random_network
@@ -64,6 +68,37 @@ def gaussian_curve(d, largest):
 
     ours = partial(sim.gaussian_curve, spectrum, power, sizes, repeats=REPEATS)
     return {OURS: ours, "scikit-learn's `ridge_regression`": peer}
+
+
+@case("gradient_flow", "floor", "3 layers of width {}", (4,), (12,))
+def integrate(width):
+    start, times = flow.random_layers([1, 1, 1], width, 1.5, seed=0), [1, 10, 100]
+    gradient = flow.whitening_gradient(flow.power_law_input(width, 1))
+
+    def velocity(_, flat):
+        return np.ravel(flow_velocity(list(flat.reshape(3, width, width)), gradient, 0.05))
+
+    floor = partial(solve_ivp, velocity, (0, 100), np.ravel(start), "LSODA", times, rtol=1e-9)
+    ours = partial(flow.gradient_flow, start, gradient, 0.05, times)
+    return {OURS: ours, "`solve_ivp`": partial(floor, atol=1e-13)}
+
+
+def saved_network(shape):
+    net = random_network(shape, seed=3, slope=0.0)
+    layers = {"W": net.weights, "b": net.biases}
+    np.savez("net.npz", **{f"{k}{i}": a for k in layers for i, a in enumerate(layers[k])})
+    return Path("net.npz")
+
+
+def read(path):
+    with np.load(path) as file:
+        return dict(file)
+
+
+@case("read_network", "floor", "a {} network", ("48x2",), ("768x4",), threads_help=False)
+def read_network(shape):
+    path = saved_network(shape)
+    return {OURS: partial(regions.read_network, path), "`numpy.load`": partial(read, path)}
 
 
 def linear_regions(consume, shape):

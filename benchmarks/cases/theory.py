@@ -1,14 +1,16 @@
-"""The theory's functions, beside scipy or beside their formulas without any check on the input."""
+"""The theory's solvers beside scipy's, and the checks of its statements."""
 
 from functools import partial
 
 import numpy as np
+from hypothesis import given, settings
+from hypothesis.extra.numpy import arrays
+from hypothesis.strategies import floats
 from scipy.optimize import brentq
 
 from cases import OURS, case
 from eigendecay import theory
-
-MODES = (48,), (100_000,)
+from eigendecay.theory.claims import verify
 
 
 def by_brentq(eigenvalues, power, sizes, ridge):
@@ -30,51 +32,31 @@ def learning_curve(d, count):
     return {OURS: partial(theory.learning_curve, *task), "`brentq`": partial(by_brentq, *task)}
 
 
-@case("pmp_matrix", "floor", "{:,} modes", (48,), (1536,))
-def pmp_matrix(d):
-    vectors = np.random.default_rng(0).normal(size=(d, d))
-    ours = partial(theory.pmp_matrix, theory.power_law(d, 1.3), vectors, 1.0)
-    return {OURS: ours, "one product": lambda: vectors @ vectors.T}
+@case("crossing_sizes", "peer", "{:,} modes", (48,), (3000,))
+def crossing_sizes(d):
+    first, second = theory.power_law(d, 1), theory.power_law(d, 2)
+
+    def lead(sizes):
+        return np.subtract(*(by_brentq(values, second, sizes, 1.0) for values in (first, second)))
+
+    def peer():
+        sizes = np.geomspace(1, 1e9 * d**2, 16 * int(np.log10(1e9 * d**2)))
+        turns = np.flatnonzero(np.diff(lead(sizes) > 0))
+        return [brentq(lambda S: lead([S])[0], *sizes[i : i + 2], rtol=1e-10) for i in turns]
+
+    ours = partial(theory.crossing_sizes, first, second, second)
+    np.testing.assert_allclose(ours(), peer(), rtol=1e-6)
+    return {OURS: ours, "`brentq`": peer}
 
 
-def _ranks(values):
-    return np.arange(1.0, len(values) + 1)
+@case("verify", "floor", "prop-3.1, {} examples", (10,), (100,), threads_help=False)
+def claims(examples):
+    def draws():
+        @settings(max_examples=examples, database=None, deadline=None, derandomize=True)
+        @given(arrays(float, (8, 8), elements=floats(-1, 1)))
+        def search(matrix):
+            np.linalg.eigvalsh(matrix)
 
+        search()
 
-def _slope(values):
-    ranks = _ranks(values)[9 : len(values) // 2]
-    return np.polyfit(np.log(ranks), np.log(values[9 : len(values) // 2]), 1, w=ranks**-0.5)
-
-
-def _entropy(values):
-    shares = values / values.sum()
-    return np.exp(-shares @ np.log(shares))
-
-
-def _reshaped(values):
-    return np.append(values[:10], values[9] * (10 / _ranks(values)[10:]) ** 1.5)
-
-
-def _constants(values):
-    levels = values * _ranks(values) ** 1.5
-    return levels.min(), levels.max()
-
-
-FORMULAS = {
-    "power_law": (lambda v: theory.power_law(len(v), 1.5), lambda v: _ranks(v) ** -1.5),
-    "fit_power_law": (theory.fit_power_law, _slope),
-    "power_law_constants": (partial(theory.power_law_constants, beta=1.5), _constants),
-    "nesum": (theory.nesum, lambda v: v.sum() / v.max()),
-    "rankme": (theory.rankme, _entropy),
-    "pmp_spectrum": (partial(theory.pmp_spectrum, beta=1.5), _reshaped),
-    "pmp_gains": (partial(theory.pmp_gains, beta=1.5), lambda v: np.sqrt(_reshaped(v) / v)),
-}
-
-
-def formula(ours, bare, d):
-    values = theory.power_law(d, 1.3)
-    return {OURS: partial(ours, values), "the bare formula": partial(bare, values)}
-
-
-for name, calls in FORMULAS.items():
-    case(name, "floor", "{:,} modes", *MODES, threads_help=False)(partial(formula, *calls))
+    return {OURS: lambda: list(verify("prop-3.1", examples=examples)), "one bare search": draws}
