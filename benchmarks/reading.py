@@ -1,16 +1,19 @@
-"""Time reading one matrix from each format, beside the usual call for that format.
+"""Time reading one matrix from each format, beside the usual calls for that format.
 
 python benchmarks/reading.py EMBEDDINGS
+
+polars joins in if it is installed. It takes its threads from POLARS_MAX_THREADS, and pyarrow from
+OMP_NUM_THREADS.
 """
 
 import sys
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from eigendecay.files.embeddings import read_embeddings
 from timing import race, report
@@ -21,7 +24,6 @@ def csv_peer(path, **options):
 
 
 def main(source):
-    pa.set_cpu_count(1)
     X = np.asarray(read_embeddings(source).X, np.float32)
     with TemporaryDirectory() as folder:
         npy, csv, parquet = (Path(folder, f"x.{suffix}") for suffix in ("npy", "csv", "parquet"))
@@ -36,8 +38,12 @@ def main(source):
             },
             parquet: {"pandas.read_parquet": lambda: np.stack(pd.read_parquet(parquet).e)},
         }
+        with suppress(ImportError):
+            import polars
+
+            peers[csv]["polars.read_csv"] = lambda: polars.read_csv(csv).to_numpy()
         for path, calls in peers.items():
-            seconds = race({"eigendecay": partial(read_embeddings, path), **calls})
+            seconds = race({"eigendecay": partial(read_embeddings, path), **calls}, rounds=5)
             report(f"{path.suffix}, {X.shape[0]:,} x {X.shape[1]:,}", seconds)
 
 

@@ -167,6 +167,7 @@ BAD = {
     ),
     "totals.xlsx": (pd.concat([FRAME, FRAME.agg(["sum"])]).to_excel, "row 32 looks like a row of"),
     "hole.xlsx": (FRAME.assign(f1=FRAME.f1[:5]).to_excel, "row 7, column 'f1' is blank"),
+    "formula.xlsx": (FRAME.assign(label="=1+1").to_excel, "cell F2 is a formula that was never"),
     "no-cells.xlsx": (pd.DataFrame().to_excel, "is empty"),
     "elided.csv": (text(pd.DataFrame({"e": [np.full(2000, 0.5)] * 3}).to_csv()), "with '...'"),
     "tensors.csv": (text('n,e\n1,"tensor([0.5, 1.5])"\n'), "line 2, column 'e' has 'tensor([0.5'"),

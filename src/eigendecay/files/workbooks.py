@@ -2,11 +2,15 @@
 
 import csv
 import io
+import re
+import zipfile
 from pathlib import Path
 
 from python_calamine import CalamineWorkbook, CellError, SheetVisibleEnum
 
 from eigendecay.files.errors import parsing, some
+
+FORMULA = re.compile(rb'<c r="(\w+)"[^>]*><f>[^<]*</f><v(?: ?/>|>0?<)')
 
 
 def workbook_as_csv(path: Path) -> bytes:
@@ -15,6 +19,12 @@ def workbook_as_csv(path: Path) -> bytes:
     with parsing("a workbook"), CalamineWorkbook.from_path(path) as book:
         shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         sheets = [book.get_sheet_by_name(name, load_merged_cells=merges) for name in shown]
+        cell = path.suffix.lower() == ".xlsx" and uncalculated(path)
+    if cell:
+        raise ValueError(
+            f"cell {cell} is a formula that was never calculated: open and save the file in a "
+            "spreadsheet or, if the cell is meant as text, save it as CSV"
+        )
     if not (sheets := [sheet for sheet in sheets if sheet.height]):
         raise ValueError("is empty")
     if len(sheets) > 1:
@@ -29,6 +39,16 @@ def workbook_as_csv(path: Path) -> bytes:
     text = io.StringIO()
     csv.writer(text).writerows(row[-sheet.width :] for row in rows)
     return text.getvalue().encode()
+
+
+def uncalculated(path: Path) -> str | None:
+    """A formula's cell, if its writer stored no result. It would read as blank or 0."""
+    with zipfile.ZipFile(path) as archive:
+        if b'fullCalcOnLoad="1"' not in archive.read("xl/workbook.xml"):
+            return None
+        sheets = (archive.read(n) for n in archive.namelist() if n.startswith("xl/worksheets/"))
+        found = next(filter(None, map(FORMULA.search, sheets)), None)
+    return found[1].decode() if found else None
 
 
 def as_shown(cell: object) -> str:
