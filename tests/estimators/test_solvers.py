@@ -2,11 +2,13 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression, Ridge
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from eigendecay.estimators.calibration import brier, sharpness
 from eigendecay.estimators.folds import fingerprints, training_folds
 from eigendecay.estimators.neighbours import nearest
 from eigendecay.estimators.solvers import Design, logistic, squared
+from eigendecay.estimators.threads import threads_for
 
 
 def problem(rows, width, classes=3):
@@ -84,6 +86,20 @@ def test_sharpness_recovers_the_true_logits(factor):
 @pytest.mark.parametrize("labels", [[0, 1, 2], [1, 2, 0]])
 def test_sharpness_is_moderate_when_all_rows_are_right_or_all_wrong(labels):
     assert 0.5 < sharpness(np.eye(3), np.array(labels)) < 10
+
+
+@pytest.mark.parametrize(
+    ("shape", "outputs", "threads"),
+    [((200, 4096), 10, 1), ((1000, 1000), 1, 2), ((900, 900), 100, 2)],
+)
+def test_only_small_fits_give_up_their_threads_and_only_for_a_while(shape, outputs, threads):
+    def counts():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with threadpool_limits(2, "blas"):
+        with threads_for(np.broadcast_to(0, shape), outputs):
+            assert counts() <= {threads}
+        assert counts() <= {2}
 
 
 def test_brier_of_even_odds():

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
-from threadpoolctl import ThreadpoolController
 
 from eigendecay.arrays import (
     Array,
@@ -23,14 +22,13 @@ from eigendecay.estimators.accuracy import predicted_accuracy
 from eigendecay.estimators.pool import Pool
 from eigendecay.estimators.spectrum import Spectrum
 from eigendecay.estimators.task import Sample, Task
+from eigendecay.estimators.threads import threads_for
 from eigendecay.sim.ridge import ObservedCurve, checked_sizes, squared_error, subset_scores
 from eigendecay.theory.pmp import pmp_gains
 
 FOLDS = 4
 MIN_ROWS = 40
 USUAL_ROWS = 16_000
-# With fewer rows or features, numpy's and scipy's threads lose more to each other than they gain.
-THREADS_PAY_FROM = 1000
 
 
 @dataclass(frozen=True)
@@ -115,7 +113,6 @@ def compare_curves(
     folds: list[list[_Fold]] = [[] for _ in exponents]
     parts = np.array_split(np.arange(len(used)), FOLDS)
     spectra = [Spectrum.from_features(rows[used[part]]) for part in parts]
-    threads = ThreadpoolController()
     for k, test in enumerate(parts):
         apart, *others = (np.arange(1, FOLDS) + k) % FOLDS
         pool = np.concatenate([parts[i] for i in others])
@@ -127,7 +124,7 @@ def compare_curves(
         for results, Z in zip(folds, variants, strict=True):
             training, testing = (Z[: len(pool)], Y[pool] - prior), (Z[len(pool) :], Y[test] - prior)
             shares = prior if classes else None
-            with threads.limit(limits=1 if min(training[0].shape) < THREADS_PAY_FROM else None):
+            with threads_for(training[0]):
                 results.append(_measure(training, testing, shares, counts, ridge, repeats, draws))
     return [_combine(beta, counts, results) for beta, results in zip(exponents, folds, strict=True)]
 

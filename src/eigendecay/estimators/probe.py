@@ -21,6 +21,7 @@ from eigendecay.estimators.search import BETAS, RIDGES, Head, Problem, Search, s
 from eigendecay.estimators.selection import Candidate, Selection, explain
 from eigendecay.estimators.solvers import SOLVERS
 from eigendecay.estimators.spectrum import Spectrum
+from eigendecay.estimators.threads import threads_for
 
 SETTINGS = ("beta", "loss", "propagate", "ridge")
 
@@ -73,13 +74,15 @@ class Probe:
             spectrum,
             base_rank,
         )
-        search = Search(problem, *settings)
-        head, chosen, shares = search.blend()
+        with threads_for(problem.rows, len(classes)):
+            search = Search(problem, *settings)
+            head, chosen, shares = search.blend()
         head = Head(head.weights @ axes.T, head.intercept, head.held_out)
         truth, graph_share, votes = problem.truth, 0.0, None
         if self.propagate and isinstance(pool, Pool):
             graph = pool.kept(("graph", base_rank), lambda: Graph(pool, base_rank))
-            other = graph.head(problem, rows, chosen, shares)
+            with threads_for(problem.rows, len(classes)):
+                other = graph.head(problem, rows, chosen, shares)
             if graph_share := share_of(head.held_out, other.held_out, truth, 0.8):
                 head, other = head * (1 - graph_share), other * graph_share
                 factor = sharpness(head.held_out + other.held_out, truth) if len(truth) else 1.0

@@ -11,6 +11,7 @@ from eigendecay.arrays import Array, FloatArray, column_names, matrix
 from eigendecay.estimators.mapping import mapped
 from eigendecay.estimators.moments import Moments
 from eigendecay.estimators.principal import principal
+from eigendecay.estimators.threads import threads_for
 from eigendecay.theory.spectrum import PowerLaw, fit_power_law, nesum, rankme
 
 EPSILON_32, EPSILON_64 = 2.0**-23, 2.0**-52
@@ -113,10 +114,10 @@ class Spectrum:
         moments = self.moments
         if moments.scatter is None:
             root = np.vstack([moments.root / np.sqrt(moments.count), self.mean])
-            squares = np.linalg.eigvalsh(root @ root.T)
+            second = root @ root.T
         else:
-            between = np.outer(self.mean, self.mean)
-            squares = np.linalg.eigvalsh(moments.scatter / moments.count + between)
+            second = moments.scatter / moments.count + np.outer(self.mean, self.mean)
+        squares = _eigenvalues(second)
         resolved = squares > np.sqrt(len(self.mean)) * EPSILON_64 * squares[-1]
         return rankme(np.sqrt(np.where(resolved, squares, 0.0)))
 
@@ -151,9 +152,7 @@ class Spectrum:
     def _values_alone(self) -> FloatArray | None:
         """The eigenvalues in half the time, or None if only its vector can tell one from null."""
         scaled = self._scaled()
-        values: Array = np.linalg.eigvalsh(
-            scaled @ scaled.T if self.moments.scatter is None else scaled
-        )
+        values = _eigenvalues(scaled @ scaled.T if self.moments.scatter is None else scaled)
         rounding = (self._rounding * self.scaling**2)[self.scaling > 0]
         live = self._exceed(values, rounding.max(initial=0))
         if (self._exceed(values, rounding.min(initial=np.inf)) & ~live).any():
@@ -174,10 +173,16 @@ class Spectrum:
     @cached_property
     def _modes(self) -> tuple[FloatArray, FloatArray]:
         """Eigenvalues and their vectors. From few rows, there are no more of them than rows."""
-        if self.moments.scatter is None:
-            values, vectors, _ = principal(self._scaled(), len(self.mean) * EPSILON_64)
-        else:
-            values, vectors = np.linalg.eigh(self._scaled())
+        with threads_for(scaled := self._scaled()):
+            if self.moments.scatter is None:
+                values, vectors, _ = principal(scaled, len(self.mean) * EPSILON_64)
+            else:
+                values, vectors = np.linalg.eigh(scaled)
         values[~self._exceed(values, (self._rounding * self.scaling**2) @ vectors**2)] = 0.0
         order = np.argsort(-values, kind="stable")
         return values[order], vectors[:, order]
+
+
+def _eigenvalues(symmetric: FloatArray) -> Array:
+    with threads_for(symmetric):
+        return np.linalg.eigvalsh(symmetric)
