@@ -81,7 +81,7 @@ class Probe:
         truth, graph_share, votes = problem.truth, 0.0, None
         if self.propagate and isinstance(pool, Pool):
             graph = pool.kept(("graph", base_rank), lambda: Graph(pool, base_rank))
-            with threads_for(problem.rows, len(classes)):
+            with threads_for(graph.nodes, len(classes)):
                 other = graph.head(problem, rows, chosen, shares)
             if graph_share := share_of(head.held_out, other.held_out, truth, 0.8):
                 head, other = head * (1 - graph_share), other * graph_share
