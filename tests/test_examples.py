@@ -10,6 +10,7 @@ import pytest
 import eigendecay
 
 CHECKOUT = Path(__file__).parents[1]
+SELF_CONTAINED = ("spectrum", "curves", "forecast", "claims", "experiments")
 ROOT = Path(eigendecay.__file__).parent
 MODULES = sorted(
     ".".join(path.relative_to(ROOT.parent).with_suffix("").parts).removesuffix(".__init__")
@@ -25,9 +26,7 @@ def test_docstring_examples(name):
     assert not outcome.failed
 
 
-@pytest.mark.parametrize(
-    "page", ["README.md", "docs/spectrum.md", "docs/curves.md", "docs/forecast.md"]
-)
+@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in SELF_CONTAINED)])
 def test_the_manuals_python_runs(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     blocks = re.findall(r"```python\n(.*?)```", (CHECKOUT / page).read_text("utf-8"), re.DOTALL)
@@ -37,7 +36,17 @@ def test_the_manuals_python_runs(page, tmp_path, monkeypatch, capsys):
     assert "nan" not in printed
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 def test_the_manuals_links_lead_somewhere():
-    for page in [CHECKOUT / "README.md", *CHECKOUT.glob("docs/*.md")]:
-        for link in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8")):
-            assert (page.parent / link).exists(), f"{page.name} links to {link}"
+    broken = []
+    for page in [CHECKOUT / "README.md", *CHECKOUT.glob("docs/**/*.md")]:
+        for link in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text("utf-8")):
+            file, _, anchor = link.partition("#")
+            target = page.parent / file if file else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name} links to {link}")
+    assert not broken
