@@ -43,14 +43,14 @@ class Result:
     data: dict[str, Any]
     environment: dict[str, Any] = field(default_factory=environment)
 
-    def save(self, path: Path) -> None:
-        with atomic(path) as scratch:
+    def save(self, path: str | Path) -> None:
+        with atomic(Path(path)) as scratch:
             scratch.write_text(json.dumps({"format_version": FORMAT_VERSION} | asdict(self)) + "\n")
 
     @classmethod
-    def load(cls, path: Path) -> Self:
+    def load(cls, path: str | Path) -> Self:
         try:
-            fields = json.loads(path.read_bytes())
+            fields = json.loads(Path(path).read_bytes())
             if (found := fields.pop("format_version")) != FORMAT_VERSION:
                 raise ValueError(f"its format version is {found}, not {FORMAT_VERSION}")
             return cls(**fields)

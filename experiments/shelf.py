@@ -42,7 +42,7 @@ def _turn(path: Path) -> FileLock:
 
 class Shelf:
     def __init__(self, workspace: Workspace) -> None:
-        self.root, self.folder = workspace.data, workspace.runs
+        self.root, self.folder = workspace.data, Path(workspace.runs)
         self._split = cache(lambda name, split: load_images(name, split, self.root))
         self._fingerprint = cache(lambda name, split: self._split(name, split).fingerprint())
         self.data: Callable[[str], Data] = lru_cache(2)(lambda name: load_data(name, self.root))

@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 class Workspace:
     """Where a study finds its images, where it keeps its runs, and what carries them out."""
 
-    data: Path
-    runs: Path
+    data: str | Path
+    runs: str | Path
     cluster: "Cluster | None" = None
 
 

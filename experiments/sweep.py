@@ -71,7 +71,7 @@ def _outcomes(
             yield index, partial(job.do, shelf)
     if cluster and away:
         calls = {index: partial(_alone, workspace, job) for index, job in away.items()}
-        yield from cluster.run(calls, workspace.runs / "logs")
+        yield from cluster.run(calls, shelf.folder / "logs")
 
 
 def _alone(workspace: Workspace, job: Job) -> "Result":

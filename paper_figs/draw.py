@@ -34,9 +34,9 @@ def _write(result: Result, name: str, folder: Path) -> list[Path]:
     return paths
 
 
-def draw(results: Sequence[Result], folder: Path) -> list[Path]:
+def draw(results: Sequence[Result], folder: str | Path) -> list[Path]:
     """Write each figure as PNG and PDF, and each table as CSV too."""
-    place = folder.resolve()
+    place = Path(folder).resolve()
     wanted = [(result, name, place) for result in results for name in _module(result.study).FIGURES]
     if len(wanted) < PARALLEL_FROM:
         written = [_write(*each) for each in wanted]
@@ -44,4 +44,4 @@ def draw(results: Sequence[Result], folder: Path) -> list[Path]:
         from joblib import Parallel, delayed
 
         written = Parallel(n_jobs=-1)(delayed(_write)(*each) for each in wanted)
-    return [folder / path.name for paths in written for path in paths]
+    return [Path(folder, path.name) for paths in written for path in paths]
