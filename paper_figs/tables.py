@@ -11,6 +11,7 @@ from eigendecay.paper_figs.captions import DATA, caption, distinct, runs
 from eigendecay.paper_figs.style import panels, styled
 
 METRICS = {"top1": "top-1", "top5": "top-5"}
+SCHEMES = {"LP": "linear probe", "MLP": "linear MLP", "NFT": "fine-tuning"}
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,8 @@ def table(title: str, metrics: Sequence[str], result: Result) -> Figure:
     encoders = list(dict.fromkeys(c.encoder for c in found))
     lines = [(encoder, scheme) for encoder in encoders for scheme in config["schemes"]]
     data = dict.fromkeys(DATA[column["tests"][0]["name"]] for column in config["columns"])
-    detail = f"accuracy (%) on {', '.join(data)} ± deviation over draws of the labels"
+    spread = ", ± deviation over draws" if any(len(c.values) > 1 for c in found) else ""
+    detail = f"accuracy (%) on {', '.join(data)}{spread}"
     size = max(2.6 + 0.95 * len(columns), 6.4), 0.75 + 0.23 * len(lines)
     figure, (ax,) = panels(caption(result, title, detail), size=size)
     ax.set(xlim=(-2.6, len(columns)), ylim=(len(lines) - 0.4, -2.5))
@@ -76,7 +78,7 @@ def table(title: str, metrics: Sequence[str], result: Result) -> Figure:
     for x, (metric, labels, test) in enumerate(columns):
         ax.text(x + 0.5, -1.5, f"{labels}\n{test if several else metric}", ha="center", va="center")
     for y, (encoder, scheme) in enumerate(lines):
-        ax.text(-1.3, y, scheme, va="center")
+        ax.text(-1.3, y, SCHEMES.get(scheme, scheme), va="center")
         if scheme == config["schemes"][0]:
             ax.text(-2.6, y, encoder, va="center")
             ax.axhline(y - 0.55, color="0.5", linewidth=0.5)
@@ -85,7 +87,7 @@ def table(title: str, metrics: Sequence[str], result: Result) -> Figure:
     for c in found:
         key = c.metric, c.labels, c.test
         rivals = [r for r in found if (r.encoder, r.metric, r.labels, r.test) == (c.encoder, *key)]
-        weight = "bold" if c.mean == max(rival.mean for rival in rivals) else "normal"
+        weight = "bold" if round(c.mean, 1) == max(round(r.mean, 1) for r in rivals) else "normal"
         place = columns.index(key) + 0.5, lines.index((c.encoder, c.scheme))
         ax.text(*place, str(c), ha="center", va="center", weight=weight)
     return figure

@@ -140,7 +140,7 @@ def test_slurm_is_asked_for_what_the_options_say(cli, tmp_path, monkeypatch):
     ("options", "message"),
     [
         (["--cluster", "cloud"], "choose from local, slurm"),
-        (["--submit", "gpus"], "takes KEY=VALUE"),
+        (["--submit", "gpus"], "takes NAME=VALUE"),
         (["--submit", "colour=red"], "colour"),
         (["--submit", "timeout_min=soon"], "timeout_min"),
     ],

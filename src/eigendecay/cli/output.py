@@ -2,6 +2,7 @@
 
 import json
 import sys
+import tomllib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -25,6 +26,21 @@ def numbers(option: str, text: str | None) -> list[float]:
         return [float(item) for item in text.split(",")] if text else []
     except ValueError:
         raise ValueError(f"{option} takes numbers with commas between them, got {text!r}") from None
+
+
+def assignments(option: str, texts: list[str] | None) -> dict[str, object]:
+    """A repeated option's ``name=value`` pairs. A value is TOML, or else a bare word."""
+    found: dict[str, object] = {}
+    for text in texts or ():
+        name, equals, value = text.partition("=")
+        if not equals:
+            raise ValueError(f"{option} takes NAME=VALUE, got {text!r}")
+        try:
+            parsed = tomllib.loads(f"value = {value}")["value"]
+        except tomllib.TOMLDecodeError:
+            parsed = value.strip()
+        found[name.strip().replace("-", "_")] = parsed
+    return found
 
 
 def print_json(result: object) -> None:

@@ -1,25 +1,12 @@
 """``eigendecay pretrain``."""
 
-import tomllib
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
 from eigendecay.cli.images import Device, Root, Source
-from eigendecay.cli.output import JsonFlag, note, print_json, print_table
-
-
-def _setting(text: str) -> tuple[str, object]:
-    """``name=value``, where the value is TOML, or else a bare word."""
-    name, equals, value = text.partition("=")
-    if not equals:
-        raise ValueError(f"--set takes NAME=VALUE, got {text!r}")
-    try:
-        parsed = tomllib.loads(f"value = {value}")["value"]
-    except tomllib.TOMLDecodeError:
-        parsed = value.strip()
-    return name.strip().replace("-", "_"), parsed
+from eigendecay.cli.output import JsonFlag, assignments, note, print_json, print_table
 
 
 def pretrain(
@@ -69,7 +56,7 @@ def pretrain(
         **{"lr": lr, "size": size, "limit": limit, "seed": seed, "device": device},
     }
     given = {name: value for name, value in flags.items() if value is not None}
-    chosen = Config.load(config, preset, dict(map(_setting, settings or ())) | given)
+    chosen = Config.load(config, preset, assignments("--set", settings) | given)
     out = out or Path("runs", f"{Path(data).absolute().stem}-{chosen.method}-{chosen.encoder}")
 
     from eigendecay.experiments import training

@@ -1,15 +1,11 @@
 """``eigendecay run``."""
 
-import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
-from eigendecay.cli.output import note, print_table
-
-if TYPE_CHECKING:
-    from eigendecay.experiments.cluster import Cluster
+from eigendecay.cli.output import assignments, note, print_table
 
 
 def run(
@@ -27,7 +23,7 @@ def run(
     ] = None,
     submit: Annotated[
         list[str] | None,
-        typer.Option(metavar="KEY=VALUE", help="For submitit, such as slurm_partition=gpu."),
+        typer.Option(metavar="NAME=VALUE", help="For submitit, such as slurm_partition=gpu."),
     ] = None,
 ) -> None:
     """Run a reference experiment and draw its figures. Run it again to resume."""
@@ -41,7 +37,12 @@ def run(
 
     from eigendecay.paper_figs.draw import draw
 
-    sender = _cluster(cluster, jobs, submit or [], scale) if cluster or jobs or submit else None
+    sender = None
+    if cluster or jobs or submit:
+        from eigendecay.experiments.cluster import Cluster
+
+        usual = {"gpus_per_node": 1} if scale == "paper" else {}
+        sender = Cluster(cluster or "local", jobs, {**usual, **assignments("--submit", submit)})
     path = out / f"{study}-{scale}.json"
     result = run_study(study, scale, Workspace(root.resolve(), (out / "runs").resolve(), sender))
     result.save(path)
@@ -53,18 +54,3 @@ def run(
             f"{len(failed)} of the runs failed, and {path} lacks them. Run this again to retry"
             f" only those. The first: {failed[0]['error']}"
         )
-
-
-def _cluster(kind: str | None, jobs: int | None, submit: list[str], scale: str) -> "Cluster":
-    from eigendecay.experiments.cluster import Cluster
-
-    parameters: dict[str, Any] = {"gpus_per_node": 1} if scale == "paper" else {}
-    for pair in submit:
-        key, equals, text = pair.partition("=")
-        if not equals:
-            raise ValueError(f"--submit takes KEY=VALUE, got {pair!r}")
-        try:
-            parameters[key] = json.loads(text)
-        except ValueError:
-            parameters[key] = text
-    return Cluster(kind or "local", jobs, parameters)
