@@ -32,6 +32,7 @@ class PMPClassifier(Probe, ClassifierMixin, BaseEstimator):  # type: ignore[misc
     selection_ : a ``Selection``: what was tried, and the ``reason`` for the choice.
     eigenvalues_, base_rank_ : the pool's standardised spectrum, and where the power law starts.
 
+    >>> import numpy as np
     >>> rng = np.random.default_rng(0)
     >>> pool = rng.normal(size=(200, 5)) + np.repeat([[-2], [2]], 100, axis=0)
     >>> model = PMPClassifier().fit(pool[[0, -1]], ["cat", "dog"], X_unlabeled=pool)
