@@ -29,7 +29,8 @@ def kernel_modes(features: ArrayLike) -> tuple[FloatArray, FloatArray]:
     array([4.])
     """
     rows = reals("features", features)
-    _, singular_values, axes = np.linalg.svd(rows, full_matrices=False)
+    triangle = np.linalg.qr(rows, mode="r")  # It has the same modes, and far fewer left vectors.
+    _, singular_values, axes = np.linalg.svd(triangle, full_matrices=False)
     return singular_values**2 / len(rows), axes.T
 
 

@@ -11,9 +11,7 @@ from eigendecay.cli.output import assignments, note, print_table
 def run(
     study: Annotated[str | None, typer.Argument(help="Leave out to list the studies.")] = None,
     scale: Annotated[str, typer.Option(help="smoke, cpu or paper.")] = "cpu",
-    root: Annotated[
-        Path, typer.Option("--root", "--data", help="Folder of the image sets.")
-    ] = Path("data"),
+    root: Annotated[Path, typer.Option(help="Folder of the image sets.")] = Path("data"),
     out: Annotated[Path, typer.Option(help="Folder for the result and its runs.")] = Path("out"),
     cluster: Annotated[
         str | None, typer.Option(help="local or slurm: give each run a process of its own.")
