@@ -1,6 +1,7 @@
 """Running calls in processes of their own, on this machine or under Slurm, through submitit."""
 
 import os
+import shlex
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
@@ -48,13 +49,7 @@ class Cluster:
             raise ValueError(f"jobs must be at least 1, got {self.jobs}")
 
     def _executor(self, logs: Path) -> submitit.AutoExecutor:
-        threads = max((os.cpu_count() or 1) // (self.jobs or 1), 1)
-        usual = {
-            "name": "eigendecay",
-            "timeout_min": DAY_MINUTES,
-            "cpus_per_task": 4,
-            "local_setup": [f"export OMP_NUM_THREADS=${{OMP_NUM_THREADS:-{threads}}}"],
-        }
+        usual = {"name": "eigendecay", "timeout_min": DAY_MINUTES, "cpus_per_task": 4}
         try:
             executor = submitit.AutoExecutor(
                 logs,
@@ -67,23 +62,43 @@ class Cluster:
             raise ValueError(f"cannot use {self.kind}: {' '.join(str(error).split())}") from error
         return executor
 
+    def _share(self, slot: int) -> list[str]:
+        """Shell lines that give a local job its part of the cores, and one of the visible GPUs."""
+        import torch
+
+        threads = max((os.cpu_count() or 1) // (self.jobs or 1), 1)
+        every = ",".join(map(str, range(torch.cuda.device_count())))
+        gpus = os.environ.get("CUDA_VISIBLE_DEVICES", every).split(",")
+        return [
+            f"export OMP_NUM_THREADS=${{OMP_NUM_THREADS:-{threads}}}",
+            f"export CUDA_VISIBLE_DEVICES={shlex.quote(gpus[slot % len(gpus)])}",
+        ]
+
     def run(
         self, calls: Mapping[int, Callable[[], T]], logs: Path
     ) -> Iterator[tuple[int, Callable[[], T]]]:
-        """As each call ends, its key and a function that gives its value or raises its error."""
+        """As each call ends, its key and a function that gives its value or raises its error.
+
+        If this is interrupted, the jobs are cancelled.
+        """
         executor, waiting = self._executor(logs), deque(calls)
-        limit = self.jobs or (1 if self.kind == "local" else len(calls))
-        running: dict[int, submitit.Job[Any]] = {}
-        while waiting or running:
-            while waiting and len(running) < limit:
-                key = waiting.popleft()
-                try:
-                    running[key] = executor.submit(_Resumable(calls[key]))
-                except UncompletedJobError as error:
-                    raise OSError(f"{self.kind} refused the job: {error}".strip()) from error
-            time.sleep(0.2)
-            for key in [key for key, job in running.items() if job.done()]:
-                yield key, partial(_value, running.pop(key))
+        slots = range(self.jobs or (1 if self.kind == "local" else len(calls)))
+        running: dict[int, tuple[int, submitit.Job[Any]]] = {}
+        try:
+            while waiting or running:
+                for slot in [slot for slot in slots if slot not in running][: len(waiting)]:
+                    key = waiting.popleft()
+                    executor.update_parameters(local_setup=self._share(slot))
+                    running[slot] = key, executor.submit(_Resumable(calls[key]))
+                time.sleep(0.2)
+                for slot in [slot for slot, (_, job) in running.items() if job.done()]:
+                    key, job = running.pop(slot)
+                    yield key, partial(_value, job)
+        except UncompletedJobError as error:
+            raise OSError(f"{self.kind} refused the job: {error}".strip()) from error
+        finally:
+            for _, job in running.values():
+                job.cancel(check=False)
 
 
 def _value(job: "submitit.Job[T | Exception]") -> T:

@@ -63,7 +63,7 @@ STOCK = {
         probe=_PROBE,
         seeds=(0, 1, 2),
         depths=(1, 2, 4),
-        rhos=(0.001, 0.01, 0.05),
+        rhos=(0.001, 0.01, 0.03),  # At 0.05 so short a run never leaves the loss's first plateau.
     ),
     "paper": Stock(
         _paper("paper-barlow", CIFAR10),

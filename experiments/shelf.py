@@ -6,14 +6,16 @@ making waits for it.
 
 import hashlib
 import json
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import fields
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from eigendecay.arrays import Array
 from eigendecay.estimators.spectrum import Spectrum
@@ -36,8 +38,16 @@ def _digest(text: str, length: int) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:length]
 
 
-def _turn(path: Path) -> FileLock:
-    return FileLock(path.with_name(f".{path.name}.lock"))
+@contextmanager
+def _turn(path: Path) -> Iterator[None]:
+    lock = FileLock(path.with_name(f".{path.name}.lock"))
+    try:
+        held = lock.acquire(timeout=0)
+    except Timeout:
+        print(f"waiting for another process to finish {path}", file=sys.stderr)
+        held = lock.acquire()
+    with held:
+        yield
 
 
 class Shelf:
@@ -81,10 +91,10 @@ class Shelf:
             return features(images, encoder, copies=source.copies)
         stem = f"{Path(net.name).name}-{source.name}-{source.split}"
         path = self.folder / "features" / f"{stem}-{_digest(repr((net, source)), 8)}.npz"
-        with _turn(path):
+        with nullcontext() if path.exists() else _turn(path):
             embed(images, encoder, path, copies=source.copies, overwrite=True)
-            with np.load(path) as file:
-                return np.asarray(file["X"])
+        with np.load(path) as file:
+            return np.asarray(file["X"])
 
     def _describe(self, arguments: tuple[Any, ...]) -> str:
         """JSON that tells these arguments, and the images that they name, from any others."""
@@ -101,11 +111,11 @@ class Shelf:
         return self.folder / "measured" / f"{name}-{_digest(self._describe(arguments), 16)}.json"
 
     def measured(self, measure: Measurement, *arguments: Any) -> Result:
-        """``measure(shelf, *arguments)``, from its file if it has been done before."""
+        """``measure(shelf, *arguments)``, from its file if that is there and whole."""
         path = self.path(measure, *arguments)
         with _turn(path):
-            if not path.exists():
-                config = {"arguments": json.loads(self._describe(arguments))}
-                data = measure(self, *arguments)
-                Result(measure.__name__, "", config, data).save(path)
+            with suppress(FileNotFoundError, ValueError):
+                return Result.load(path)
+            config = {"arguments": json.loads(self._describe(arguments))}
+            Result(measure.__name__, "", config, measure(self, *arguments)).save(path)
         return Result.load(path)

@@ -32,6 +32,10 @@ class Trained:
     images: Source
     config: Config
 
+    def __post_init__(self) -> None:
+        if self.images != Source(self.images.name):
+            raise ValueError("an encoder trains on a whole set: to use fewer, set config's limit")
+
     @property
     def label(self) -> str:
         return METHODS[self.config.method]

@@ -10,7 +10,7 @@ from scipy.special import stdtrit
 from eigendecay.arrays import FloatArray
 from eigendecay.experiments.result import Result
 
-DATA = {
+_DATA = {
     "cifar10": "CIFAR-10",
     "cifar100": "CIFAR-100",
     "fashion-mnist": "Fashion-MNIST",
@@ -18,6 +18,7 @@ DATA = {
     "gratings": "made-up gratings",
     "imagenet": "ImageNet",
     "imagenetv2": "ImageNetV2",
+    "mnist": "MNIST",
     "stanford-cars": "Cars",
     "stl10": "STL-10",
 }
@@ -25,10 +26,20 @@ ENCODERS = {"small": "small convolutional net", "resnet18": "ResNet-18"}
 MARKERS = "os^Dv"
 
 
+def data_name(source: dict[str, Any]) -> str:
+    return _DATA.get(name := source["name"], name)
+
+
 def trained(net: dict[str, Any]) -> str:
     config = net["config"]
-    data = DATA[net["images"]["name"]]
-    return f"{ENCODERS[config['encoder']]}, {config['epochs']} epochs of {data}"
+    encoder = ENCODERS.get(config["encoder"], config["encoder"])
+    return f"{encoder}, {config['epochs']} epochs of {data_name(net['images'])}"
+
+
+def encoders(nets: list[dict[str, Any]]) -> str:
+    """What a list of trained or downloaded encoders is made of."""
+    kinds = (trained(net) if "config" in net else net["name"] for net in nets)
+    return " and ".join(dict.fromkeys(kinds))
 
 
 def caption(result: Result, title: str, detail: str) -> str:

@@ -6,6 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
+from eigendecay.experiments.config import choose
 from eigendecay.experiments.result import Result
 from eigendecay.experiments.study import study_names
 from eigendecay.files.atomic import atomic
@@ -16,26 +17,30 @@ PARALLEL_FROM = 8
 
 
 def _module(study: str) -> ModuleType:
-    if study not in study_names():
-        raise ValueError(f"no figures are known for the study {study!r}")
+    choose("study", study, study_names())
     return import_module(f"eigendecay.paper_figs.{study.replace('-', '_')}")
 
 
 def _write(result: Result, name: str, folder: Path) -> list[Path]:
+    choose("scale", result.scale, ("smoke", "cpu", "paper"))
     module = _module(result.study)
-    figure = module.FIGURES[name](result)
-    paths = [save(figure, folder / f"{name}.png")]
+    try:
+        figure = module.FIGURES[name](result)
+    except (LookupError, TypeError) as error:
+        raise ValueError(f"this is not a whole result of {result.study}: {error!r}") from error
+    stem = name if result.scale == "cpu" else f"{name}-{result.scale}"
+    paths = [save(figure, folder / f"{stem}.png")]
     figure.set_layout_engine("none")  # The first drawing has laid it out.
-    paths.append(save(figure, folder / f"{name}.pdf"))
+    paths.append(save(figure, folder / f"{stem}.pdf"))
     if hasattr(module, "rows"):
-        paths.append(folder / f"{name}.csv")
+        paths.append(folder / f"{stem}.csv")
         with atomic(paths[-1]) as scratch, scratch.open("w", newline="", encoding="utf-8") as file:
             csv.writer(file).writerows(module.rows(result))
     return paths
 
 
 def draw(results: Sequence[Result], folder: str | Path) -> list[Path]:
-    """Write each figure as PNG and PDF, and each table as CSV too."""
+    """Write each figure as PNG and PDF, and each table as CSV too. Scales but cpu add a suffix."""
     place = Path(folder).resolve()
     wanted = [(result, name, place) for result in results for name in _module(result.study).FIGURES]
     if len(wanted) < PARALLEL_FROM:

@@ -45,7 +45,7 @@ def _spectra(ax: Axes, result: Result, encoder: str) -> None:
 @styled
 def gain(probe: str, result: Result) -> Figure:
     protocol, encoders = result.config["protocol"], distinct(result.data["runs"], "encoder")
-    title = f"PMP's gain over {BASELINES[probe]}, with 95% intervals over seeds and splits"
+    title = f"PMP's gain over {BASELINES[probe]}, with 95% intervals over all seeds' splits"
     detail, width = trained(result.config["nets"][0]), 1 + len(protocol["splits"])
     figure, axes = panels(caption(result, title, detail), width, len(encoders), (2.5, 2.2))
     depths = sorted(distinct(result.data["runs"], "depth"))

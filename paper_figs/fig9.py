@@ -4,15 +4,16 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from eigendecay.experiments.result import Result
-from eigendecay.paper_figs.captions import DATA, caption, spectrum
+from eigendecay.paper_figs.captions import caption, data_name, encoders, spectrum
 from eigendecay.paper_figs.style import panels, styled
 
 
 @styled
 def all_labels(result: Result) -> Figure:
     config, (run,) = result.config, result.data["runs"]
-    title = f"PMP on {run['encoder']} with every label"
-    detail = f"{DATA[config['images']['name']]}, weight decay {config['weight_decay']:g}"
+    title = f"PMP on {run['encoder']} ({encoders([config['net']])})"
+    data = data_name(config["images"])
+    detail = f"every label of {data}, weight decay {config['weight_decay']:g}"
     figure, (left, right) = panels(caption(result, title, detail), 2, size=(3.8, 3.2))
     spectrum(left, run["spectrum"], label="standardised features")
     ranks, values = (np.array(run["spectrum"][key]) for key in ("ranks", "values"))

@@ -6,6 +6,4 @@ from eigendecay.paper_figs.tables import rows, table
 
 __all__ = ["FIGURES", "rows"]
 
-FIGURES = {
-    "table4_shift": partial(table, "Top-1 on test images from another distribution", ("top1",))
-}
+FIGURES = {"table4_shift": partial(table, "Shifted test images", ("top1",))}

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from eigendecay.experiments.result import Result
-from eigendecay.paper_figs.captions import DATA, caption, distinct, runs
+from eigendecay.paper_figs.captions import caption, data_name, distinct, encoders, runs
 from eigendecay.paper_figs.style import panels, styled
 
 METRICS = {"top1": "top-1", "top5": "top-5"}
@@ -65,13 +65,13 @@ def table(title: str, metrics: Sequence[str], result: Result) -> Figure:
     """The best scheme of each encoder in each column is in bold."""
     found, config = cells(result, metrics), result.config
     columns = list(dict.fromkeys((c.metric, c.labels, c.test) for c in found))
-    encoders = list(dict.fromkeys(c.encoder for c in found))
-    lines = [(encoder, scheme) for encoder in encoders for scheme in config["schemes"]]
-    data = dict.fromkeys(DATA[column["tests"][0]["name"]] for column in config["columns"])
+    names = list(dict.fromkeys(c.encoder for c in found))
+    lines = [(encoder, scheme) for encoder in names for scheme in config["schemes"]]
+    data = dict.fromkeys(data_name(column["tests"][0]) for column in config["columns"])
     spread = ", ± deviation over draws" if any(len(c.values) > 1 for c in found) else ""
-    detail = f"accuracy (%) on {', '.join(data)}{spread}"
-    size = max(2.6 + 0.95 * len(columns), 6.4), 0.75 + 0.23 * len(lines)
-    figure, (ax,) = panels(caption(result, title, detail), size=size)
+    title = f"{title}: accuracy (%) on {', '.join(data)}{spread}"
+    size = max(2.6 + 0.95 * len(columns), 7.4), 0.75 + 0.23 * len(lines)
+    figure, (ax,) = panels(caption(result, title, encoders(config["nets"])), size=size)
     ax.set(xlim=(-2.6, len(columns)), ylim=(len(lines) - 0.4, -2.5))
     ax.axis("off")
     several = len(config["columns"][0]["tests"]) > 1

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from eigendecay.experiments.result import Result
-from eigendecay.paper_figs.captions import DATA, caption, distinct, runs, trained
+from eigendecay.paper_figs.captions import caption, data_name, distinct, runs, trained
 from eigendecay.paper_figs.comparison import learning_curves
 from eigendecay.paper_figs.style import labels_axis, panels, styled
 
@@ -66,7 +66,7 @@ def exponents(result: Result) -> Figure:
 @styled
 def curves(result: Result) -> Figure:
     title = "Ridge regression before and after PMP (lines: theory; dots: observed)"
-    title = caption(result, title, f"test images of {DATA[result.config['test']['name']]}")
+    title = caption(result, title, f"test images of {data_name(result.config['test'])}")
     figure, axes = panels(title, len(result.config["learning"]), size=(3.4, 3.3))
     for ax, run in zip(axes, runs(result, part="curves"), strict=False):
         for index, curve in enumerate(run["curves"]):

@@ -156,5 +156,5 @@ def test_pretraining(reader, tmp_path, monkeypatch):
     shaped = Spectrum.from_features(np.load("simclr-pmp.npz")["X"], standardize=False)
     assert shaped.beta == pytest.approx(1, abs=0.01)
     assert json.loads(Path("out/fig5-smoke.json").read_text())["scale"] == "smoke"
-    pictures = ["out/spectrum", "out/curves", "figures/fig5_crossing", "mine/fig5_crossing"]
+    pictures = ["out/spectrum", "out/curves", "figures/fig5_crossing", "mine/fig5_crossing-smoke"]
     assert all(is_png(f"{name}.png") for name in pictures)

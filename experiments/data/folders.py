@@ -63,7 +63,7 @@ def from_folder(folder: Path) -> Images:
     return Images(np.array(names), labels, folder)
 
 
-def _subfolders(folder: Path) -> set[str]:
+def subfolders(folder: Path) -> set[str]:
     """Those that hold images."""
     found = (path for path in folder.iterdir() if path.is_dir() and _visible(path.name))
     return {path.name for path in found if any(map(_is_image, _files(path)))}
@@ -71,11 +71,11 @@ def _subfolders(folder: Path) -> set[str]:
 
 def _has_splits(folder: Path) -> bool:
     """Whether ``train`` is a split. Beside ``bus`` and ``car``, and flat, it is a class."""
-    subfolders = _subfolders(folder)
-    if "train" not in subfolders:
+    inside = subfolders(folder)
+    if "train" not in inside:
         return False
-    others = subfolders - {"train", "unlabeled", *_TEST_FOLDERS}
-    if others and (subfolders & set(_TEST_FOLDERS) or _subfolders(folder / "train")):
+    others = inside - {"train", "unlabeled", *_TEST_FOLDERS}
+    if others and (inside & set(_TEST_FOLDERS) or subfolders(folder / "train")):
         raise ValueError(
             f"{folder} has 'train' beside {some(sorted(others))}: if it is a split, pass "
             f"{folder / 'train'}; if it is a class, rename it"

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from eigendecay.experiments.data.arrays import from_arrays
-from eigendecay.experiments.data.folders import from_folder
+from eigendecay.experiments.data.folders import from_folder, subfolders
 from eigendecay.experiments.data.gratings import gratings
 from eigendecay.experiments.data.images import Images
 from eigendecay.experiments.downloads import fetch
@@ -80,10 +80,10 @@ def _cars(root: Path, split: str) -> Images:
         return _listed(datasets.StanfordCars(root, split, loader=str), folder)
 
 
-def _class_folders(folder: Path) -> Images:
-    if not folder.is_dir() or (images := from_folder(folder)).labels is None:
+def _present(folder: Path) -> Path:
+    if not (folder.is_dir() and subfolders(folder)):
         raise OSError(f"could not get the images: put them in {folder}, one subfolder a class")
-    return images
+    return folder
 
 
 def _imagenet(root: Path, split: str) -> Images:
@@ -92,12 +92,13 @@ def _imagenet(root: Path, split: str) -> Images:
     if split in SUBSET_SHA256:
         images = _imagenet_subset(folder, split)
     else:
-        images = _class_folders(folder / ("train" if split == "train" else "val"))
+        images = from_folder(_present(folder / ("train" if split == "train" else "val")))
     assert images.labels is not None
     return replace(images, labels=np.unique(images.labels, return_inverse=True)[1])
 
 
 def _imagenet_subset(folder: Path, split: str) -> Images:
+    _present(folder / "train")
     listing = fetch(f"{_SUBSETS_URL}/{split}.txt", folder / f"{split}.txt")
     if hashlib.sha256(listing.read_bytes()).hexdigest() != SUBSET_SHA256[split]:
         raise ValueError(f"{listing} is not the published list: delete it to fetch that")
@@ -112,7 +113,7 @@ def _imagenet_subset(folder: Path, split: str) -> Images:
 
 
 def _imagenet_v2(root: Path, split: str) -> Images:
-    images = _class_folders(root / f"imagenetv2-{split}-format-val")
+    images = from_folder(_present(root / f"imagenetv2-{split}-format-val"))
     assert images.labels is not None
     if not np.char.isdigit(images.labels).all():
         raise ValueError(f"the subfolders of {images.folder} must be class numbers, as published")

@@ -1,7 +1,7 @@
 """The rows of the paper's tables: each scheme is tuned on the labels alone, refitted and scored."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
@@ -86,7 +86,8 @@ class Trial:
 
     def _classifier(self, shelf: Shelf, rows: Array) -> Judge:
         X, y = shelf.features(self.net, self.labels.images), shelf.labels(self.labels.images)
-        pool = shelf.features(self.net, self.labels.pool)
+        # Crops of a labelled image would be its neighbours, and leak into the model's own folds.
+        pool = shelf.features(self.net, replace(self.labels.pool, copies=0))
         model = PMPClassifier().fit(X[rows], y[rows], X_unlabeled=pool)
         return lambda source, rows: _of(
             model.decision_function(shelf.features(self.net, source)[rows]),

@@ -1,5 +1,5 @@
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import pytest
@@ -20,13 +20,13 @@ def test_a_run_records_how_it_was_made_and_draws_its_figure(cli, tmp_path):
     result = Result.load(Path(cli("run", "ridge-dip", "--scale", "smoke").out.strip()))
     assert (result.study, result.scale, result.config["seed"]) == ("ridge-dip", "smoke", 0)
     assert "numpy" in result.environment["versions"]
-    assert (tmp_path / "out/ridge_dip.png").stat().st_size
+    assert (tmp_path / "out/ridge_dip-smoke.png").stat().st_size
 
 
 def test_a_version_1_result_opens_whole_and_redraws(cli, tmp_path):
     assert Result.load(SAMPLE).data == json.loads(SAMPLE.read_bytes())["data"]
     assert cli("figures", SAMPLE).status == 0
-    assert (tmp_path / "out/ridge_dip.pdf").read_bytes().startswith(b"%PDF")
+    assert (tmp_path / "out/ridge_dip-smoke.pdf").read_bytes().startswith(b"%PDF")
 
 
 @pytest.mark.parametrize("text", ["", "[1]", "{}", '{"format_version": 99}'])
@@ -47,3 +47,8 @@ def test_every_study_is_recorded_whole_under_its_present_settings():
         assert (result.study, result.scale) == (name, "cpu")
         assert result.config == json.loads(json.dumps(asdict(load_study(name).SCALES["cpu"])))
         assert not result.data.get("failed")
+
+
+def test_a_result_that_lacks_a_part_is_refused(cli, tmp_path):
+    replace(Result.load(SAMPLE), data={}).save(tmp_path / "odd.json")
+    assert "not a whole result of ridge-dip" in cli("figures", "odd.json").err

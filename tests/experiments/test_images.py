@@ -177,7 +177,7 @@ def test_a_name_finds_an_npz_in_the_data_folder(tmp_path):
         ("flowers102", "val", "in ROOT/flowers-102"),
         ("stanford-cars", "train", "in ROOT/stanford_cars"),
         ("imagenet", "val", "in ROOT/imagenet/val"),
-        ("imagenet", "1percent", "save it as ROOT/imagenet/1percent.txt"),
+        ("imagenet", "1percent", "in ROOT/imagenet/train"),
         ("imagenetv2", "top-images", "in ROOT/imagenetv2-top-images-format-val"),
     ],
 )
@@ -185,6 +185,12 @@ def test_a_failed_download_says_where_to_put_the_files(name, split, advice, tmp_
     with pytest.raises(OSError) as failure:
         load_images(name, split, tmp_path)
     assert advice.replace("ROOT", str(tmp_path)) in str(failure.value)
+
+
+def test_a_missing_list_of_labels_says_where_to_save_it(tmp_path):
+    write_folder(tmp_path / "imagenet/train", stripes(1)[0], ["n01/n01_0.png"])
+    with pytest.raises(OSError, match=r"save it as .*imagenet/1percent\.txt"):
+        load_images("imagenet", "1percent", tmp_path)
 
 
 def test_mnist_from_its_published_files(tmp_path):

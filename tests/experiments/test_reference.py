@@ -72,7 +72,7 @@ def test_every_scheme_learns_and_top5_tops_top1(smoke):
 
 def test_tables_go_to_csv_with_their_means(smoke, tmp_path):
     draw.draw([smoke["table1"]], tmp_path)
-    lines = (tmp_path / "table1_few_labels.csv").read_text().splitlines()
+    lines = (tmp_path / "table1_few_labels-smoke.csv").read_text().splitlines()
     a, b = runs(smoke["table1"], encoder="SimCLR", scheme="PMP", labels="3 a class")
     (line,) = (line for line in lines if line.startswith("SimCLR,PMP,3 a class,test,top-1"))
     mean, deviation, draws = map(float, line.split(",")[-3:])

@@ -48,6 +48,14 @@ def test_a_failed_job_is_reported_and_only_it_is_tried_again(workspace, capsys):
     broken.clear()
     assert [run["square"] for run in sweep(workspace, jobs)["runs"]] == [1, 4, 9]
     assert calls == [1, 2, 3, 2, 2]
+    next(workspace.runs.glob("measured/*.json")).write_text("{")
+    assert [run["square"] for run in sweep(workspace, jobs)["runs"]] == [1, 4, 9]
+    assert len(calls) == 6
+
+
+def test_an_encoder_takes_no_limit_that_it_would_ignore():
+    with pytest.raises(ValueError, match="set config's limit"):
+        replace(fig4.SCALES["smoke"].net, images=Source("gratings", limit=60))
 
 
 def test_a_measurement_of_other_images_is_not_reused(workspace):
@@ -78,7 +86,7 @@ def test_the_command_draws_what_finished_and_then_fails(cli, monkeypatch):
     assert "2 of the runs failed" in outcome.err
     assert "not finite" in outcome.err
     assert len(Result.load(Path("out/fig4-smoke.json")).data["runs"]) == 2
-    assert Path("out/fig4_whiteness.png").exists()
+    assert Path("out/fig4_whiteness-smoke.png").exists()
 
 
 def test_a_killed_study_resumes_to_the_same_result(workspace, tmp_path):
@@ -109,17 +117,35 @@ def test_the_local_executor_gives_the_same_result_from_other_processes(cli, work
     assert cli("run", "fig3", "--scale", "smoke", "--jobs", 2).status == 0
 
 
-def test_a_job_that_raises_or_dies_leaves_the_others(tmp_path):
+def test_local_jobs_take_a_gpu_each_and_one_that_dies_leaves_the_others(tmp_path, monkeypatch):
     def die():
         os.kill(os.getpid(), signal.SIGKILL)
 
-    calls = {0: lambda: int("many"), 1: die, 2: os.getpid}
-    outcomes = dict(Cluster("local", jobs=2).run(calls, tmp_path))
-    with pytest.raises(ValueError, match="many"):
-        outcomes[0]()
+    def gpu():
+        raise ValueError(f"on {os.environ['CUDA_VISIBLE_DEVICES']}")
+
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5,7")
+    outcomes = dict(Cluster("local", jobs=3).run({0: die, 1: gpu, 2: gpu}, tmp_path))
     with pytest.raises(OSError, match=r"died: see .*log\.err"):
-        outcomes[1]()
-    assert outcomes[2]() != os.getpid()
+        outcomes[0]()
+    for key, message in (1, "on 5$"), (2, "on 7$"):
+        with pytest.raises(ValueError, match=message):
+            outcomes[key]()
+
+
+def test_an_interrupted_sweep_cancels_its_jobs(tmp_path, monkeypatch):
+    class Queued:
+        def done(self):
+            raise KeyboardInterrupt
+
+        def cancel(self, check):
+            cancelled.append(self)
+
+    cancelled = []
+    monkeypatch.setattr("submitit.AutoExecutor.submit", lambda *_: Queued())
+    with pytest.raises(KeyboardInterrupt):
+        next(Cluster("local", jobs=2).run(dict.fromkeys(range(3), print), tmp_path))
+    assert len(set(cancelled)) == 2
 
 
 def test_slurm_is_asked_for_what_the_options_say(cli, tmp_path, monkeypatch):

@@ -39,7 +39,7 @@ def run(
     if cluster or jobs or submit:
         from eigendecay.experiments.cluster import Cluster
 
-        usual = {"gpus_per_node": 1} if scale == "paper" else {}
+        usual = {"gpus_per_node": 1} if (cluster, scale) == ("slurm", "paper") else {}
         sender = Cluster(cluster or "local", jobs, {**usual, **assignments("--submit", submit)})
     path = out / f"{study}-{scale}.json"
     result = run_study(study, scale, Workspace(root.resolve(), (out / "runs").resolve(), sender))
