@@ -43,6 +43,7 @@ def _paper(preset: str, images: Source) -> Trained:
 
 GRATINGS, CIFAR10, IMAGENET = Source("gratings"), Source("cifar10"), Source("imagenet")
 _TINY = Config(widths=(8, 24), projector_width=16, epochs=2, batch_size=60, monitor_every=1)
+_BRIEF = Config(size=16, projector_width=512, epochs=3, monitor_every=3, probe_images=1000)
 # Appendix C.3 names no schedule. At a constant rate the last step's noise hides any effect of PMP.
 _PROBE = Recipe(epochs=50, batch_size=128)
 
@@ -57,13 +58,13 @@ STOCK = {
         rhos=(0.01, 0.05),
     ),
     "cpu": Stock(
-        *_small(CIFAR10, Config(epochs=3, monitor_every=3, probe_images=1000), 256),
+        *_small(CIFAR10, _BRIEF, 256),
         pool=Source("cifar10", limit=20_000),
         test=CIFAR10.test(),
         probe=_PROBE,
         seeds=(0, 1, 2),
         depths=(1, 2, 4),
-        rhos=(0.001, 0.01, 0.03),  # At 0.05 so short a run never leaves the loss's first plateau.
+        rhos=(0.001, 0.01, 0.05),
     ),
     "paper": Stock(
         _paper("paper-barlow", CIFAR10),
@@ -79,10 +80,9 @@ STOCK = {
 }
 STL10_BARLOW = _paper("paper-barlow-stl10", Source("stl10"))
 
-# Barlow Twins and SimCLR, where one run of each is enough: on a CPU those can train for longer.
+# Barlow Twins and SimCLR, where one run of each is enough: on a CPU those can be larger and longer.
 PAIRS = {scale: (stock.barlow, stock.simclr) for scale, stock in STOCK.items()}
-_LONGER = {"epochs": 12, "monitor_every": 1, "probe_images": 10_000}
-PAIRS["cpu"] = STOCK["cpu"].barlow.but(**_LONGER), STOCK["cpu"].simclr.but(**_LONGER)
+PAIRS["cpu"] = _small(CIFAR10, Config(epochs=12, monitor_every=1, probe_images=10_000), 256)[:2]
 
 
 @dataclass(frozen=True)

@@ -33,13 +33,14 @@ def data_name(source: dict[str, Any]) -> str:
 def trained(net: dict[str, Any]) -> str:
     config = net["config"]
     encoder = ENCODERS.get(config["encoder"], config["encoder"])
-    return f"{encoder}, {config['epochs']} epochs of {data_name(net['images'])}"
+    pixels = f" at {config['size']} pixels" if config["size"] else ""
+    return f"{encoder}, {config['epochs']} epochs of {data_name(net['images'])}{pixels}"
 
 
 def encoders(nets: list[dict[str, Any]]) -> str:
     """What a list of trained or downloaded encoders is made of."""
     kinds = (trained(net) if "config" in net else net["name"] for net in nets)
-    return " and ".join(dict.fromkeys(kinds))
+    return "; ".join(dict.fromkeys(kinds))
 
 
 def caption(result: Result, title: str, detail: str) -> str:

@@ -13,7 +13,7 @@ from eigendecay.paper_figs.style import panels, styled
 def gram(result: Result) -> Figure:
     found = result.data["runs"]
     classes = np.array(found[0]["classes"])
-    title = f"Cosines between the features of {len(classes)} test images, sorted by class"
+    title = f"Cosines between test images' features, sorted by class ({len(classes):,} are shown)"
     title = caption(result, title, trained(result.config["nets"][0]))
     figure, (left, *axes) = panels(title, len(found) + 2, size=(2.6, 2.7))
     for ax, run, line in zip(axes, found, ("-", "--", ":"), strict=False):
