@@ -15,7 +15,7 @@ def data_of(request, tmp_path):
             return Result.load(RECORDED / f"{study}-cpu.json").data
         run_study(study, "smoke", Workspace(tmp_path, tmp_path)).save(tmp_path / "result.json")
         result = Result.load(tmp_path / "result.json")
-        assert all(path.stat().st_size for path in draw(result, tmp_path))
+        assert all(path.stat().st_size for path in draw([result], tmp_path))
         return result.data
 
     return data

@@ -226,6 +226,7 @@ def test_streaming_holds_only_a_few_pieces():
     next(pieces)
     tracemalloc.start()
     count = sum(map(len, islice(pieces, 300)))
+    pieces.close()  # CPython can crash if tracemalloc stops while a worker allocates.
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert count > 500_000
