@@ -143,6 +143,14 @@ def test_the_tuned_probe_weakens_its_penalty_for_a_faint_signal():
     assert np.mean((X[100:] @ weights.T + intercepts).argmax(1) == y[100:]) > 0.95
 
 
+def test_the_tuned_probe_keeps_its_penalty_where_it_could_fit_noise():
+    rng = np.random.default_rng(0)
+    y = np.arange(300) % 2
+    X = np.column_stack([2 * y + rng.normal(size=300), 0.05 * rng.normal(size=(300, 300))])
+    weights, intercepts = tuned.tuned_probe(X, y, 0)
+    assert np.mean((X @ weights.T + intercepts).argmax(1) == y) < 0.95
+
+
 def test_fine_tuning_trains_a_copy_of_the_encoder():
     torch.manual_seed(0)
     encoder = build_encoder(tiny_config(widths=(8, 16)), 8, [0.5] * 3, [0.2] * 3).eval()

@@ -114,6 +114,11 @@ def test_measured_spectra_lie_within_their_bounds(smoke):
         assert run["vacuous_below"] == (run["loss"] * max(1, 1 / run["rho"]) >= 1)
 
 
+def test_the_predicted_exponent_is_the_projectors_share_of_the_pixels(smoke):
+    for run in runs(smoke["theory-practice"], part="exponent"):
+        assert run["predicted"] == pytest.approx(run["input"] * run["depth"] / (2 + run["depth"]))
+
+
 @pytest.mark.parametrize("shift", SHIFTS)
 def test_a_shift_changes_each_image_but_leaves_it_like_itself(shift):
     images = gratings(None, "test")
