@@ -15,6 +15,7 @@ def whiteness(result: Result) -> Figure:
     config = result.config
     title = "Barlow Twins: whiteness against accuracy. A marker is a run, a line joins the means"
     figure, axes = panels(caption(result, title, trained(config["net"])), 2, size=(4.2, 3.7))
+    axes[1].sharey(axes[0])
     areas = dict(zip(config["rhos"], np.geomspace(12, 90, len(config["rhos"])), strict=True))
     for ax, (probe, name) in zip(axes, PROBES.items(), strict=True):
         for index, depth in enumerate(config["depths"]):
