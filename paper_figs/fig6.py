@@ -48,6 +48,7 @@ def gain(probe: str, result: Result) -> Figure:
     title = f"PMP's gain over {BASELINES[probe]}, with 95% intervals over all seeds' splits"
     detail, width = trained(result.config["nets"][0]), 1 + len(protocol["splits"])
     figure, axes = panels(caption(result, title, detail), width, len(encoders), (2.5, 2.2))
+    whole = f"all {count:,} labels" if (count := protocol["pool"]["limit"]) else "all labels"
     depths = sorted(distinct(result.data["runs"], "depth"))
     for encoder, (left, *rest) in zip(encoders, np.reshape(axes, (-1, width)), strict=True):  # type: ignore[arg-type]
         _spectra(left, result, encoder)
@@ -59,7 +60,7 @@ def gain(probe: str, result: Result) -> Figure:
                 colour = "k" if encoder == "supervised" else f"C{index}"
                 style = {"color": colour, "marker": MARKERS[index], "markersize": 3, "lw": 1.1}
                 ax.errorbar(protocol["betas"], mean, half, label=label, **style)
-            ax.set(title=f"{per_class or 'all'} labels{' a class' * bool(per_class)}")
+            ax.set(title=f"{per_class} labels a class" if per_class else whole)
             ax.set(xlabel=r"exponent $\beta$", ylabel="" if column else "gain (points)")
     handles = [h for ax in axes[:2] for h in ax.get_legend_handles_labels()[0]]
     figure.legend(handles=handles, loc="outside lower center", ncols=len(handles))
