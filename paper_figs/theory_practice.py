@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from eigendecay.experiments.result import Result
-from eigendecay.paper_figs.captions import caption, data_name, distinct, runs, trained
+from eigendecay.paper_figs.captions import caption, data_name, distinct, encoders, runs, trained
 from eigendecay.paper_figs.comparison import learning_curves
 from eigendecay.paper_figs.style import labels_axis, panels, styled
 
@@ -39,6 +39,8 @@ def bounds(result: Result) -> Figure:
             f"width {run['width']}, $\\rho$ = {run['rho']:g}\nloss {run['loss']:.3g}: {verdict}"
         )
         ax.set(xlabel="rank $i$", ylabel=r"$\lambda_i$", ylim=(floor, None))
+        ticks = np.geomspace(1, len(values), 4).round().astype(int)
+        ax.set_xticks(ticks, ticks)
         ax.minorticks_off()
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure
@@ -66,14 +68,16 @@ def exponents(result: Result) -> Figure:
 @styled
 def curves(result: Result) -> Figure:
     title = "Ridge regression before and after PMP (lines: theory; dots: observed)"
-    title = caption(result, title, f"test images of {data_name(result.config['test'])}")
-    figure, axes = panels(title, len(result.config["learning"]), size=(3.4, 3.3))
+    title = f"{title}, on test images of {data_name(result.config['test'])}"
+    nets = result.config["learning"]
+    figure, axes = panels(caption(result, title, encoders(nets)), len(nets), size=(3.4, 3.3))
     for ax, run in zip(axes, runs(result, part="curves"), strict=False):
         for index, curve in enumerate(run["curves"]):
             learning_curves(ax, curve, f"C{index}", curve["name"])
         labels_axis(ax)
         gap = max(curve["worst_gap"] for curve in run["curves"])
-        ax.set(yscale="linear", title=f"{run['encoder']}: worst gap {gap:.1%}")
+        ax.set(yscale="linear", ylabel="squared test error")
+        ax.set_title(f"{run['encoder']}: worst gap {gap:.1%}")
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure
 

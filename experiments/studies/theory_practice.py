@@ -80,16 +80,16 @@ def bound(shelf: "Shelf", net: Trained, images: Source) -> dict[str, Any]:
     }
 
 
-def pixels(shelf: "Shelf", images: Source) -> dict[str, Any]:
-    items = shelf.images(images).items
+def pixels(shelf: "Shelf", images: Source, size: int) -> dict[str, Any]:
+    items = shelf.images(images).framed(size).items
     spectrum = Spectrum.from_features(items.reshape(len(items), -1), standardize=False)
     return {"eigenvalues": spectrum.eigenvalues.tolist()}
 
 
 def exponent(shelf: "Shelf", net: Trained, images: Source, layers: int) -> dict[str, Any]:
-    """The exponents of the pixels and of the encoder, over the same ranks, and Cor 3.4's."""
+    """The exponents of an encoder and of the pixels it sees, on the same ranks, and Cor 3.4's."""
     found = Spectrum.from_features(shelf.features(net, images), standardize=False).power_law
-    values = shelf.measured(pixels, images).data["eigenvalues"]
+    values = shelf.measured(pixels, images, shelf.run(net).inputs["size"]).data["eigenvalues"]
     beta = fit_power_law(values, found.first, found.last).beta
     return {
         "input": beta,

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import torch
 from numpy.testing import assert_allclose
+from PIL import Image
 
 from eigendecay.experiments import checkpoints
 from eigendecay.experiments.brief import unpack
@@ -15,12 +16,14 @@ from eigendecay.experiments.data import published
 from eigendecay.experiments.data.gratings import gratings
 from eigendecay.experiments.data.shifts import SHIFTS, shifted
 from eigendecay.experiments.encoders import resnet
-from eigendecay.experiments.reference import BENCHMARKS
+from eigendecay.experiments.reference import BENCHMARKS, STOCK
 from eigendecay.experiments.result import Result
+from eigendecay.experiments.shelf import Shelf
 from eigendecay.experiments.specs import Downloaded
 from eigendecay.experiments.study import Workspace, load_study, run_study, study_names
 from eigendecay.paper_figs import draw, tables
 from eigendecay.paper_figs.captions import runs
+from eigendecay.theory.spectrum import fit_power_law
 from pictures import write_folder
 
 STUDIES = [name for name in study_names() if name.startswith(("fig", "table", "theory"))]
@@ -117,6 +120,15 @@ def test_measured_spectra_lie_within_their_bounds(smoke):
 def test_the_predicted_exponent_is_the_projectors_share_of_the_pixels(smoke):
     for run in runs(smoke["theory-practice"], part="exponent"):
         assert run["predicted"] == pytest.approx(run["input"] * run["depth"] / (2 + run["depth"]))
+
+
+def test_the_pixels_exponent_is_of_the_images_at_the_size_that_the_encoder_sees(tmp_path):
+    stock, images = STOCK["smoke"], gratings(None, "test")
+    shelf, net = Shelf(Workspace(tmp_path, tmp_path)), stock.barlow.but(size=16, epochs=1)
+    found = load_study("theory-practice").exponent(shelf, net, stock.test, 2)
+    larger = [images.picture(i, 16).resize((16, 16), Image.BILINEAR) for i in range(len(images))]
+    values = np.linalg.eigvalsh(np.cov(np.reshape(larger, (len(images), -1)).T))
+    assert found["input"] == pytest.approx(fit_power_law(values.clip(0), 1, 24).beta, rel=0.01)
 
 
 @pytest.mark.parametrize("shift", SHIFTS)
