@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from eigendecay.experiments.shelf import Shelf
 
 SUMMARY = "PMP's exponent against weight decay, with few labels"
-COST = "minutes"
+COST = "a minute after fig3 and table3"
 PAPER_COST = "ImageNet through 3 ResNet-50s"
 
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from eigendecay.experiments.shelf import Shelf
 
 SUMMARY = "encoder and projector spectra through training"
-COST = "minutes"
+COST = "43 core-minutes"
 PAPER_COST = "2 ResNet-18 runs"
 
 

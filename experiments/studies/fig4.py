@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from eigendecay.experiments.shelf import Shelf
 
 SUMMARY = "NESum against accuracy, over projector depth and rho"
-COST = "minutes"
+COST = "45 core-minutes"
 PAPER_COST = "75 ResNet-18 runs"
 
 

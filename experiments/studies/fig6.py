@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from eigendecay.experiments.shelf import Shelf
 
 SUMMARY = "PMP's gain against its exponent, over the paper's probe and over a tuned one"
-COST = "minutes"
+COST = "22 core-minutes after fig4"
 PAPER_COST = "33 ResNet-18 runs"
 
 

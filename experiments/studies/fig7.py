@@ -10,7 +10,7 @@ from eigendecay.experiments.studies.fig4 import run
 __all__ = ["COST", "SCALES", "SUMMARY", "run"]
 
 SUMMARY = "the same as fig4 on STL-10, or on Fashion-MNIST at cpu scale"
-COST = "minutes"
+COST = "20 core-minutes"
 PAPER_COST = "75 ResNet-18 runs"
 
 _FASHION = replace(STOCK["cpu"].barlow, images=Source("fashion-mnist"))

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from eigendecay.experiments.shelf import Shelf
 
 SUMMARY = "Gram matrices of self-supervised and supervised features"
-COST = "minutes"
+COST = "seconds after fig6"
 PAPER_COST = "3 of fig6's runs"
 
 

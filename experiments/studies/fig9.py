@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from eigendecay.experiments.shelf import Shelf
 
 SUMMARY = "PMP's exponent when all the labels are known"
-COST = "minutes"
+COST = "a minute after fig3"
 PAPER_COST = "ImageNet through ResNet-50"
 
 

@@ -10,7 +10,7 @@ from eigendecay.experiments.specs import Source
 __all__ = ["COST", "SCALES", "SUMMARY", "run"]
 
 SUMMARY = "PMP against the linear probe on other data sets"
-COST = "minutes"
+COST = "4 core-minutes after fig3"
 PAPER_COST = "3 data sets through 3 ResNet-50s"
 
 

@@ -8,7 +8,7 @@ from eigendecay.experiments.reference import BENCHMARKS, CIFAR10, few_labels
 __all__ = ["COST", "SCALES", "SUMMARY", "run"]
 
 SUMMARY = "PMP against the linear probe on a vision transformer"
-COST = "minutes"
+COST = "4 core-minutes"
 PAPER_COST = "ImageNet through ViT-B/16"
 
 # On a CPU the images cost more than the probes, so there are fewer of them and more draws.
