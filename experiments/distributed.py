@@ -1,8 +1,10 @@
 """Several processes that compute what one would. Without torchrun, all of this does nothing."""
 
+import gc
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from typing import Any, TypeVar
 
 import torch
@@ -34,10 +36,13 @@ def process_group(device: torch.device) -> Iterator[None]:
         return
     if device.type == "cuda":
         torch.cuda.set_device(device)
+    import_module("torch.distributed.nn")  # First imported within a group, it would never let go.
     dist.init_process_group("nccl" if device.type == "cuda" else "gloo")
     try:
         yield
     finally:
+        # A dead DistributedDataParallel would keep the group's threads, which can abort the exit.
+        gc.collect()
         dist.destroy_process_group()
 
 

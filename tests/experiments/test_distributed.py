@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +33,7 @@ def whole_run(folder):
 def each_process(folder):
     embedding.ROWS_IN_A_PART = 10
     with process_group(torch.device("cpu")):
+        group = weakref.ref(torch.distributed.group.WORLD)
         for method in methods():
             one_step(method, folder)
         whole_run(folder)
@@ -40,6 +42,7 @@ def each_process(folder):
             pretrain(tiny_data(), tiny_config(), folder / "whole")
         with pytest.raises(ValueError, match="multiple of the 2 processes"):
             pretrain(tiny_data(), tiny_config(batch_size=15), folder / "odd")
+    assert group() is None, "the group's threads are still running, and can abort the exit"
     with (folder / "leaders").open("a") as file:
         file.write(f"{leads()}\n")
 
