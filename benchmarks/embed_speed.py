@@ -12,7 +12,7 @@ from PIL import Image
 
 from eigendecay.experiments.data.sources import load_images
 from eigendecay.experiments.embedding import features
-from eigendecay.experiments.pretrained import load_encoder
+from eigendecay.experiments.pretrained.loading import load_encoder
 from timing import race, report
 
 

@@ -7,8 +7,8 @@ import argparse
 
 import numpy as np
 
-from eigendecay.estimators.classifier import PMPClassifier
-from eigendecay.estimators.pool import Pool
+from eigendecay.estimators.classifier.estimator import PMPClassifier
+from eigendecay.estimators.classifier.pool import Pool
 from protocol import SPREADERS, Task, baseline, best_probe, calibration_error
 
 COLUMNS = ("probe", "linear", "graph", "graph-LS", "ECE lin", "ECE graph")

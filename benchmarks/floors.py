@@ -57,7 +57,7 @@ def draws(repeats, rows, modes):
 def _network(batch):
     import torch
 
-    from eigendecay.experiments.encoders import SMALL_WIDTHS, small
+    from eigendecay.experiments.encoders.networks import SMALL_WIDTHS, small
 
     network = small(3, 32, SMALL_WIDTHS).to(memory_format=torch.channels_last)
     return network, torch.rand(batch, 3, 32, 32).to(memory_format=torch.channels_last)
@@ -75,7 +75,7 @@ def training(images):
     """The encoder alone learns from two ready views of each image, in the default precision."""
     import torch
 
-    from eigendecay.experiments.hardware import autocast, pick_precision
+    from eigendecay.experiments.runtime.hardware import autocast, pick_precision
 
     (network, views), cpu = _network(256), torch.device("cpu")
     optimizer = torch.optim.AdamW(network.parameters(), fused=True)

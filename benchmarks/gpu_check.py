@@ -22,11 +22,11 @@ import torch
 from eigendecay.experiments.config import VIEWS, Config
 from eigendecay.experiments.data.sources import load_data, load_images
 from eigendecay.experiments.embedding import features
-from eigendecay.experiments.hardware import pick_device
 from eigendecay.experiments.objectives import methods
 from eigendecay.experiments.result import environment
-from eigendecay.experiments.training import pretrain
-from eigendecay.experiments.views import draw, render
+from eigendecay.experiments.runtime.hardware import pick_device
+from eigendecay.experiments.training.loop import pretrain
+from eigendecay.experiments.training.views import draw, render
 from pretrain_speed import isolated, ours, theirs
 
 

@@ -17,10 +17,10 @@ from PIL import Image
 
 from eigendecay.experiments.config import Config
 from eigendecay.experiments.data.sources import Data, load_images
-from eigendecay.experiments.encoders import build_encoder
-from eigendecay.experiments.hardware import pick_device
+from eigendecay.experiments.encoders.networks import build_encoder
 from eigendecay.experiments.objectives.barlow import BarlowTwins
-from eigendecay.experiments.training import pretrain
+from eigendecay.experiments.runtime.hardware import pick_device
+from eigendecay.experiments.training.loop import pretrain
 
 
 def isolated(function, *arguments):

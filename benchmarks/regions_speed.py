@@ -30,7 +30,7 @@ def trained_network(folder, data, root):
     from eigendecay.experiments.data.sources import load_images
     from eigendecay.experiments.runs import Run
     from eigendecay.experiments.sequential import from_sequential
-    from eigendecay.experiments.survey import plane_of
+    from eigendecay.experiments.studies._shared.region_statistics import plane_of
     from eigendecay.sim.regions.partitions import MARGIN
 
     encoder = Run.load(folder).encoder()

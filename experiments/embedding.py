@@ -14,11 +14,13 @@ import torch
 from torch import Tensor
 
 from eigendecay.arrays import Array
-from eigendecay.experiments.batches import cropped
 from eigendecay.experiments.config import VIEWS, choose
 from eigendecay.experiments.data.images import Images, read_ahead
 from eigendecay.experiments.data.sources import load_images
-from eigendecay.experiments.distributed import (
+from eigendecay.experiments.encoders.networks import Encoder
+from eigendecay.experiments.pmp_encoder import PMPEncoder
+from eigendecay.experiments.pretrained.loading import load_encoder
+from eigendecay.experiments.runtime.distributed import (
     barrier,
     first_ahead,
     on_first,
@@ -26,12 +28,10 @@ from eigendecay.experiments.distributed import (
     rank,
     world_size,
 )
-from eigendecay.experiments.encoders import Encoder
-from eigendecay.experiments.hardware import autocast, pick_device, send, tuned
-from eigendecay.experiments.locks import exclusive
-from eigendecay.experiments.pmp_encoder import PMPEncoder
-from eigendecay.experiments.pretrained import load_encoder
-from eigendecay.experiments.progress import progress_bar
+from eigendecay.experiments.runtime.hardware import autocast, fast_kernels, pick_device, send
+from eigendecay.experiments.runtime.locks import exclusive
+from eigendecay.experiments.runtime.progress import progress_bar
+from eigendecay.experiments.training.batches import cropped
 from eigendecay.files.atomic import atomic
 
 FORMAT_VERSION = 1
@@ -121,7 +121,7 @@ def features(
     of it (He & Ozay, Appendix C.5).
     """
     frozen = _Frozen(encoder, size, pick_device(device), batch_size, precision, copies, seed)
-    with tuned(frozen.device):
+    with fast_kernels(frozen.device):
         return np.concatenate(list(frozen.features(images, np.arange(len(images)))))
 
 
@@ -174,7 +174,7 @@ def embed(
         parts = [scratch / f"{name}.npy" for name in names]
         missing = on_first(lambda: [index for index, part in enumerate(parts) if not part.exists()])
         mine = missing[rank() :: world_size()]
-        with tuned(place), progress_bar(progress) as bar:
+        with fast_kernels(place), progress_bar(progress) as bar:
             task = bar.add_task("embedding", total=repeats * sum(len(shares[i]) for i in mine))
             for index in mine:
                 blocks = []

@@ -7,13 +7,13 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize, one_hot
 
-from eigendecay.estimators.spectrum import Spectrum
-from eigendecay.experiments.batches import ready
-from eigendecay.experiments.brief import digits
+from eigendecay.estimators.spectrum.covariance import Spectrum
+from eigendecay.experiments.compact_values import digits
 from eigendecay.experiments.data.images import Framing, Images
 from eigendecay.experiments.data.sources import Data
-from eigendecay.experiments.hardware import autocast
 from eigendecay.experiments.objectives.base import Objective
+from eigendecay.experiments.runtime.hardware import autocast
+from eigendecay.experiments.training.batches import ready
 
 COLLAPSED_SPREAD, COLLAPSED_NESUM = 0.01, 1.5
 

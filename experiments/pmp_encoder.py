@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from eigendecay.experiments.data.images import Framing
 
 if TYPE_CHECKING:
-    from eigendecay.estimators.pmp import PMP
+    from eigendecay.estimators.spectrum.pmp import PMP
 
 
 class PMPEncoder(nn.Module):

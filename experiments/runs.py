@@ -17,7 +17,7 @@ from eigendecay.files.atomic import atomic
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from eigendecay.experiments.encoders import Encoder
+    from eigendecay.experiments.encoders.networks import Encoder
     from eigendecay.experiments.objectives.base import Objective
 
 FORMAT_VERSION = 1
@@ -79,9 +79,9 @@ class Run:
         """The networks as last saved (``.encoder``, ``.projector``), on the CPU, for evaluation."""
         import torch
 
-        from eigendecay.experiments.encoders import build_encoder
+        from eigendecay.experiments.encoders.networks import build_encoder
+        from eigendecay.experiments.encoders.strict_loading import load_strictly
         from eigendecay.experiments.objectives import find_objective
-        from eigendecay.experiments.weights import load_strictly
 
         weights = self.tensors("model.")
         classes = len(weights["projector.0.weight"])  # Only a classifier asks for it.

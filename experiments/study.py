@@ -3,7 +3,7 @@
 A study is a module of ``eigendecay.experiments.studies`` with ``SUMMARY``, ``COST`` and
 ``PAPER_COST`` (a few words each), ``SCALES`` (a frozen dataclass of settings for each scale) and
 ``run(config, workspace)``, which returns its measurements as plain JSON values. Importing it loads
-no torch. Its figures are the ``FIGURES`` of its namesake in ``eigendecay.paper_figs``.
+no torch. Its figures are the ``FIGURES`` of its namesake in ``eigendecay.paper_figs.studies``.
 """
 
 import pkgutil
@@ -19,7 +19,7 @@ from eigendecay.experiments.config import choose
 from eigendecay.experiments.result import Result
 
 if TYPE_CHECKING:
-    from eigendecay.experiments.cluster import Cluster
+    from eigendecay.experiments.sweeps.cluster import Cluster
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,8 @@ class Workspace:
 
 def study_names() -> list[str]:
     """The names that the command line uses, with fig10 after fig9."""
-    names = [found.name.replace("_", "-") for found in pkgutil.iter_modules(package.__path__)]
+    modules = pkgutil.iter_modules(package.__path__)
+    names = [found.name.replace("_", "-") for found in modules if not found.ispkg]
     return sorted(names, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(2), name))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from matplotlib.figure import Figure
 
-from eigendecay.estimators.comparison import Curves
+from eigendecay.estimators.comparison.curves import Curves
 from eigendecay.paper_figs.style import labels_axis, panels, plain, styled
 
 

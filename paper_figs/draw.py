@@ -18,7 +18,7 @@ PARALLEL_FROM = 8
 
 def _module(study: str) -> ModuleType:
     choose("study", study, study_names())
-    return import_module(f"eigendecay.paper_figs.{study.replace('-', '_')}")
+    return import_module(f"eigendecay.paper_figs.studies.{study.replace('-', '_')}")
 
 
 def _write(result: Result, name: str, folder: Path) -> list[Path]:

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from eigendecay.estimators.forecasting import Forecast
+from eigendecay.estimators.forecasting.accuracy import Forecast
 from eigendecay.paper_figs.style import labels_axis, panels, plain, styled
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from eigendecay.estimators.probe import Probe
+from eigendecay.estimators.classifier.probe import Probe
 from eigendecay.estimators.selection import Selection
 from eigendecay.paper_figs.style import COLOURS, panels, plain, styled
 from eigendecay.theory.pmp import pmp_spectrum

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from matplotlib.figure import Figure
 
-from eigendecay.estimators.spectrum import Spectrum
+from eigendecay.estimators.spectrum.covariance import Spectrum
 from eigendecay.paper_figs.style import panels, plain, styled
 
 

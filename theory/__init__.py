@@ -12,7 +12,7 @@ from eigendecay.theory.deep_linear import (
     layer_maps,
     layer_spectra,
 )
-from eigendecay.theory.late import Expansion, error_ratio, late_error
+from eigendecay.theory.large_sample import Expansion, error_ratio, late_error
 from eigendecay.theory.plane import Plane, plane_through
 from eigendecay.theory.pmp import pmp_gains, pmp_matrix, pmp_spectrum
 from eigendecay.theory.probe import kernel_modes, mode_errors, weight_decay

@@ -110,7 +110,7 @@ def pretrain(rows):
 @case("eigendecay embed", "floor", "{:,} images", (256,), (12_000,))
 def embed(rows):
     from eigendecay.experiments.config import Config
-    from eigendecay.experiments.training import pretrain
+    from eigendecay.experiments.training.loop import pretrain
 
     pretrain(images(64), Config(epochs=1, batch_size=64), "run", progress=False)
     return command(["embed", images(rows), "--encoder", "run"], "inference", rows, out="X.npz")

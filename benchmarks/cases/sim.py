@@ -14,8 +14,7 @@ from sklearn.model_selection import learning_curve
 from cases import OURS, case
 from cases.formulas import flow_velocity
 from eigendecay import sim
-from eigendecay.sim import gradient_flow as flow
-from eigendecay.sim import regions
+from eigendecay.sim import gradient_flow as flow, regions
 from eigendecay.theory import power_law
 from regions_speed import centres, forward, random_network
 

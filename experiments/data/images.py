@@ -15,7 +15,7 @@ from torch import Tensor
 from torch.nn.functional import interpolate
 
 from eigendecay.arrays import Array
-from eigendecay.experiments.hardware import send
+from eigendecay.experiments.runtime.hardware import send
 
 T = TypeVar("T")
 CPU = torch.device("cpu")

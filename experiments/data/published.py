@@ -15,7 +15,7 @@ from eigendecay.experiments.data.arrays import from_arrays
 from eigendecay.experiments.data.folders import from_folder, subfolders
 from eigendecay.experiments.data.gratings import gratings
 from eigendecay.experiments.data.images import Images
-from eigendecay.experiments.downloads import fetch
+from eigendecay.experiments.runtime.downloads import fetch
 
 _SUBSETS_URL = "https://raw.githubusercontent.com/google-research/simclr/master/imagenet_subsets"
 SUBSET_SHA256 = {

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from eigendecay.arrays import Array
-from eigendecay.experiments.evaluation.plans import Recipe
+from eigendecay.experiments.evaluation.settings import Recipe
 
 # The spread of a classifier's first weights, as in the Barlow Twins code that the paper builds on.
 HEAD_STD = 0.01

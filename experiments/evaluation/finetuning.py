@@ -7,15 +7,20 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from eigendecay.experiments.batches import Batches, ready
 from eigendecay.experiments.config import Config
 from eigendecay.experiments.data.images import Images
 from eigendecay.experiments.embedding import features
-from eigendecay.experiments.encoders import Encoder
+from eigendecay.experiments.encoders.networks import Encoder
 from eigendecay.experiments.evaluation.descent import HEAD_STD, descend, normal
-from eigendecay.experiments.evaluation.plans import Grid, Recipe
-from eigendecay.experiments.hardware import autocast, pick_device, pick_precision, tuned
-from eigendecay.experiments.views import render
+from eigendecay.experiments.evaluation.settings import Grid, Recipe
+from eigendecay.experiments.runtime.hardware import (
+    autocast,
+    fast_kernels,
+    pick_device,
+    pick_precision,
+)
+from eigendecay.experiments.training.batches import Batches, ready
+from eigendecay.experiments.training.views import render
 
 
 def finetune(
@@ -51,7 +56,7 @@ def finetune(
         {"params": list(network.parameters()), "lr": encoder_rate},
         {"params": [weights, bias], "lr": head_rate, "weight_decay": head_decay},
     ]
-    with tuned(device):
+    with fast_kernels(device):
         descend(groups, differentiate, batches.over(range(steps)), steps, Recipe())
     network.eval()
 

@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy, pad
 
 from eigendecay.arrays import Array, row_blocks
-from eigendecay.estimators.spectrum import Spectrum
+from eigendecay.estimators.spectrum.covariance import Spectrum
 from eigendecay.experiments.evaluation.descent import (
     HEAD_STD,
     Rows,
@@ -21,12 +21,12 @@ from eigendecay.experiments.evaluation.descent import (
     normal,
     shuffled,
 )
-from eigendecay.experiments.evaluation.plans import Recipe
-from eigendecay.experiments.hardware import pick_device
+from eigendecay.experiments.evaluation.settings import Recipe
+from eigendecay.experiments.runtime.hardware import pick_device
 from eigendecay.theory.pmp import pmp_gains
 
 
-def principal(spectrum: Spectrum, X: Array, y: Array) -> Rows:
+def principal_rows(spectrum: Spectrum, X: Array, y: Array) -> Rows:
     """Rows in ``spectrum``'s principal coordinates, on the best device."""
     device = pick_device()
     out = torch.empty(len(X), spectrum.rank, device=device)

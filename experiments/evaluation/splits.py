@@ -13,7 +13,7 @@ def _places(labels: Array, seed: list[int]) -> Array:
     return places
 
 
-def labelled_rows(labels: Array, per_class: int | None, draw: int) -> Array:
+def draw_labelled(labels: Array, per_class: int | None, draw: int) -> Array:
     """``per_class`` random rows of each class, or all rows."""
     if per_class is None:
         return np.arange(len(labels))

@@ -11,8 +11,8 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from eigendecay.experiments.config import Config
-from eigendecay.experiments.distributed import gather
-from eigendecay.experiments.encoders import feature_count
+from eigendecay.experiments.encoders.networks import feature_count
+from eigendecay.experiments.runtime.distributed import gather
 
 
 class Objective(nn.Module):

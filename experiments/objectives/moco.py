@@ -7,8 +7,8 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from eigendecay.experiments.config import Config
-from eigendecay.experiments.distributed import gather
 from eigendecay.experiments.objectives.base import Objective, Teacher, full_precision
+from eigendecay.experiments.runtime.distributed import gather
 
 SUB_BATCHES = 4
 

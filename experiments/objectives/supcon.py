@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
-from eigendecay.experiments.distributed import gather
 from eigendecay.experiments.objectives.base import Objective, cosines, full_precision
+from eigendecay.experiments.runtime.distributed import gather
 
 
 @full_precision

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
-from eigendecay.experiments.distributed import gather
 from eigendecay.experiments.objectives.base import Objective, cosines, full_precision
+from eigendecay.experiments.runtime.distributed import gather
 
 NEGATIVES = 8
 

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from eigendecay.experiments.evaluation.plans import Grid, Labels
-from eigendecay.experiments.reference import BENCHMARKS
-from eigendecay.experiments.specs import Net, Source
+from eigendecay.experiments.evaluation.settings import Grid, Labels
 from eigendecay.experiments.studies import table3
+from eigendecay.experiments.studies._shared.scales import BENCHMARKS
 from eigendecay.experiments.study import Workspace
-from eigendecay.experiments.sweep import Job, sweep
+from eigendecay.experiments.sweeps.inputs import Net, Source
+from eigendecay.experiments.sweeps.jobs import Job, sweep
 
 if TYPE_CHECKING:
-    from eigendecay.experiments.shelf import Shelf
+    from eigendecay.experiments.sweeps.cache import Cache
 
 SUMMARY = "PMP's exponent against weight decay, with few labels"
 COST = "a minute after fig3 and table3"
@@ -39,11 +39,11 @@ SCALES["cpu"] = Settings(
 )
 
 
-def decays(shelf: "Shelf", net: Net, labels: Labels, test: Source, grid: Grid) -> dict[str, Any]:
+def decays(cache: "Cache", net: Net, labels: Labels, test: Source, grid: Grid) -> dict[str, Any]:
     """Accuracies [draw][decay][exponent], where the plain probe comes before the exponents."""
-    from eigendecay.experiments.evaluation.exponents import Probing
+    from eigendecay.experiments.studies._shared.exponents import Probing
 
-    probing = Probing(shelf, net, labels.pool, test, labels.images)
+    probing = Probing(cache, net, labels.pool, test, labels.images)
     settings = [(beta, decay) for decay, beta in product(grid.decays, (None, *grid.betas))]
     found = [probing.fixed(settings, grid.probe, labels.per_class, d) for d in range(labels.draws)]
     return {"accuracy": np.reshape(found, (labels.draws, len(grid.decays), -1)).tolist()}

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from eigendecay.experiments.brief import outline
-from eigendecay.experiments.reference import PAIRS
-from eigendecay.experiments.specs import Trained
+from eigendecay.experiments.compact_values import outline
+from eigendecay.experiments.studies._shared.scales import PAIRS
 from eigendecay.experiments.study import Workspace
-from eigendecay.experiments.sweep import Job, sweep
+from eigendecay.experiments.sweeps.inputs import Trained
+from eigendecay.experiments.sweeps.jobs import Job, sweep
 
 if TYPE_CHECKING:
-    from eigendecay.experiments.shelf import Shelf
+    from eigendecay.experiments.sweeps.cache import Cache
 
 SUMMARY = "encoder and projector spectra through training"
 COST = "43 core-minutes"
@@ -27,7 +27,7 @@ class Settings:
 SCALES = {scale: Settings(pair) for scale, pair in PAIRS.items()}
 
 
-def spectra(shelf: "Shelf", net: Trained) -> dict[str, Any]:
+def spectra(cache: "Cache", net: Trained) -> dict[str, Any]:
     """``dominant`` counts the eigenvalues within a factor of ten of the largest."""
 
     def brief(part: dict[str, Any]) -> dict[str, Any]:
@@ -39,7 +39,7 @@ def spectra(shelf: "Shelf", net: Trained) -> dict[str, Any]:
         "epochs": [
             {"epoch": record["epoch"], "accuracy": record["accuracy"]}
             | {part: brief(record[part]) for part in ("encoder", "projector")}
-            for record in shelf.run(net).history
+            for record in cache.run(net).history
             if "encoder" in record
         ]
     }

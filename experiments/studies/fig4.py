@@ -4,15 +4,15 @@ from dataclasses import dataclass
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
-from eigendecay.estimators.spectrum import Spectrum
-from eigendecay.experiments.evaluation.plans import Recipe
-from eigendecay.experiments.reference import STOCK
-from eigendecay.experiments.specs import Source, Trained
+from eigendecay.estimators.spectrum.covariance import Spectrum
+from eigendecay.experiments.evaluation.settings import Recipe
+from eigendecay.experiments.studies._shared.scales import STOCK
 from eigendecay.experiments.study import Workspace
-from eigendecay.experiments.sweep import Job, sweep
+from eigendecay.experiments.sweeps.inputs import Source, Trained
+from eigendecay.experiments.sweeps.jobs import Job, sweep
 
 if TYPE_CHECKING:
-    from eigendecay.experiments.shelf import Shelf
+    from eigendecay.experiments.sweeps.cache import Cache
 
 SUMMARY = "NESum against accuracy, over projector depth and rho"
 COST = "45 core-minutes"
@@ -38,13 +38,13 @@ SCALES = {
 
 
 def whiteness(
-    shelf: "Shelf", net: Trained, pool: Source, test: Source, probe: Recipe, decay: float
+    cache: "Cache", net: Trained, pool: Source, test: Source, probe: Recipe, decay: float
 ) -> dict[str, Any]:
     """NESum is that of the test images' features as they are. Accuracies are in percent."""
-    from eigendecay.experiments.evaluation.exponents import Probing
+    from eigendecay.experiments.studies._shared.exponents import Probing
 
-    found = Spectrum.from_features(shelf.features(net, test), standardize=False)
-    probing = Probing(shelf, net, pool, test)
+    found = Spectrum.from_features(cache.features(net, test), standardize=False)
+    probing = Probing(cache, net, pool, test)
     return {
         "nesum": found.nesum,
         "fixed": probing.fixed([(None, decay)], probe)[0],

@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from eigendecay.experiments.brief import outline
-from eigendecay.experiments.evaluation.plans import Recipe
-from eigendecay.experiments.reference import STOCK
-from eigendecay.experiments.specs import Source, Trained
+from eigendecay.experiments.compact_values import outline
+from eigendecay.experiments.evaluation.settings import Recipe
+from eigendecay.experiments.studies._shared.scales import STOCK
 from eigendecay.experiments.study import Workspace
-from eigendecay.experiments.sweep import Job, sweep
+from eigendecay.experiments.sweeps.inputs import Source, Trained
+from eigendecay.experiments.sweeps.jobs import Job, sweep
 from eigendecay.theory.pmp import pmp_spectrum
 
 if TYPE_CHECKING:
-    from eigendecay.experiments.shelf import Shelf
+    from eigendecay.experiments.sweeps.cache import Cache
 
 SUMMARY = "PMP's gain against its exponent, over the paper's probe and over a tuned one"
 COST = "22 core-minutes after fig4"
@@ -63,14 +63,14 @@ SCALES = {
 }
 
 
-def exponents(shelf: "Shelf", net: Trained, protocol: Protocol) -> dict[str, Any]:
+def exponents(cache: "Cache", net: Trained, protocol: Protocol) -> dict[str, Any]:
     """Accuracies [label count][draw][exponent], where the plain probe comes before the exponents.
 
     Each seed of the encoder has draws of its own.
     """
-    from eigendecay.experiments.evaluation.exponents import Probing
+    from eigendecay.experiments.studies._shared.exponents import Probing
 
-    probing, betas = Probing(shelf, net, protocol.pool, protocol.test), (None, *protocol.betas)
+    probing, betas = Probing(cache, net, protocol.pool, protocol.test), (None, *protocol.betas)
     settings = [(beta, protocol.weight_decay) for beta in betas]
     draws = [
         [(per_class, net.config.seed * count + draw) for draw in range(count)]

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from eigendecay.experiments.reference import STL10_BARLOW, STOCK
-from eigendecay.experiments.specs import Source, Trained
 from eigendecay.experiments.studies import fig4
+from eigendecay.experiments.studies._shared.scales import STL10_BARLOW, STOCK
 from eigendecay.experiments.studies.fig4 import run
+from eigendecay.experiments.sweeps.inputs import Source, Trained
 
 __all__ = ["COST", "SCALES", "SUMMARY", "run"]
 

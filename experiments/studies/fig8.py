@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from eigendecay.arrays import Array
-from eigendecay.estimators.neighbours import unit
-from eigendecay.estimators.spectrum import Spectrum
-from eigendecay.experiments.brief import outline, pack
-from eigendecay.experiments.reference import STOCK
-from eigendecay.experiments.specs import Source, Trained
+from eigendecay.estimators.classifier.neighbours import unit
+from eigendecay.estimators.spectrum.covariance import Spectrum
+from eigendecay.experiments.compact_values import outline, pack
+from eigendecay.experiments.studies._shared.scales import STOCK
 from eigendecay.experiments.study import Workspace
-from eigendecay.experiments.sweep import Job, sweep
+from eigendecay.experiments.sweeps.inputs import Source, Trained
+from eigendecay.experiments.sweeps.jobs import Job, sweep
 
 if TYPE_CHECKING:
-    from eigendecay.experiments.shelf import Shelf
+    from eigendecay.experiments.sweeps.cache import Cache
 
 SUMMARY = "Gram matrices of self-supervised and supervised features"
 COST = "seconds after fig6"
@@ -47,9 +47,9 @@ def alignment(first: Array, second: Array) -> float:
     return float(np.vdot(a, b) / (np.linalg.norm(a) * np.linalg.norm(b)))
 
 
-def gram(shelf: "Shelf", net: Trained, images: Source, stride: int) -> dict[str, Any]:
+def gram(cache: "Cache", net: Trained, images: Source, stride: int) -> dict[str, Any]:
     """``cosines`` holds the picture's entries in hundredths. After a ReLU none is negative."""
-    X, y = shelf.features(net, images), shelf.labels(images)
+    X, y = cache.features(net, images), cache.labels(images)
     order = np.argsort(y, kind="stable")
     rows, y = unit(X[order].astype(np.float64)), y[order]
     cosines, classes = rows @ rows.T, len(np.unique(y))

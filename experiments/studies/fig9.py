@@ -3,15 +3,15 @@
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from eigendecay.experiments.brief import outline
-from eigendecay.experiments.evaluation.plans import Grid, Recipe
-from eigendecay.experiments.reference import BENCHMARKS
-from eigendecay.experiments.specs import Net, Source
+from eigendecay.experiments.compact_values import outline
+from eigendecay.experiments.evaluation.settings import Grid, Recipe
+from eigendecay.experiments.studies._shared.scales import BENCHMARKS
 from eigendecay.experiments.study import Workspace
-from eigendecay.experiments.sweep import Job, sweep
+from eigendecay.experiments.sweeps.inputs import Net, Source
+from eigendecay.experiments.sweeps.jobs import Job, sweep
 
 if TYPE_CHECKING:
-    from eigendecay.experiments.shelf import Shelf
+    from eigendecay.experiments.sweeps.cache import Cache
 
 SUMMARY = "PMP's exponent when all the labels are known"
 COST = "a minute after fig3"
@@ -36,10 +36,10 @@ SCALES = {
 SCALES["cpu"] = replace(SCALES["cpu"], betas=tuple(2 * beta for beta in Grid().betas))
 
 
-def all_labels(shelf: "Shelf", config: Settings) -> dict[str, Any]:
-    from eigendecay.experiments.evaluation.exponents import Probing
+def all_labels(cache: "Cache", config: Settings) -> dict[str, Any]:
+    from eigendecay.experiments.studies._shared.exponents import Probing
 
-    probing = Probing(shelf, config.net, config.images, config.test)
+    probing = Probing(cache, config.net, config.images, config.test)
     settings = [(beta, config.weight_decay) for beta in (None, *config.betas)]
     plain, *pmp = probing.fixed(settings, config.probe)
     spectrum = probing.spectrum

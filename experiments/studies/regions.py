@@ -10,17 +10,22 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from eigendecay.arrays import Array, FloatArray
-from eigendecay.experiments.brief import pack, unpack
+from eigendecay.experiments.compact_values import pack, unpack
 from eigendecay.experiments.config import Config
-from eigendecay.experiments.region_claims import METHODS, judge, select, warnings_of_collapse
-from eigendecay.experiments.specs import Source
+from eigendecay.experiments.studies._shared.region_claims import (
+    METHODS,
+    judge,
+    select,
+    warnings_of_collapse,
+)
 from eigendecay.experiments.study import Workspace
-from eigendecay.experiments.sweep import Job, sweep
+from eigendecay.experiments.sweeps.inputs import Source
+from eigendecay.experiments.sweeps.jobs import Job, sweep
 
 if TYPE_CHECKING:
     from eigendecay.experiments.data.sources import Data
     from eigendecay.experiments.runs import Run
-    from eigendecay.experiments.shelf import Shelf
+    from eigendecay.experiments.sweeps.cache import Cache
 
 SUMMARY = "linear regions under seven objectives, against accuracy and spectrum"
 COST = "28 core-minutes"
@@ -120,13 +125,13 @@ def triples(data: "Data", count: int) -> list[Array]:
     return [rng.choice(len(data.train), 3, replace=False) for _ in range(count)]
 
 
-def train(shelf: "Shelf", settings: Settings, config: Config, dataset: str) -> "Run":
+def train(cache: "Cache", settings: Settings, config: Config, dataset: str) -> "Run":
     """Train or resume one run, with its regions measured after every epoch."""
     from eigendecay.experiments.monitor import CollapseWarning
-    from eigendecay.experiments.survey import calibrated, survey
-    from eigendecay.experiments.training import pretrain
+    from eigendecay.experiments.studies._shared.region_statistics import calibrated, survey
+    from eigendecay.experiments.training.loop import pretrain
 
-    data = shelf.data(dataset)
+    data = cache.data(dataset)
     if data.train.labels is None:
         raise ValueError(f"the study needs the labels of {dataset}")
     corners = [data.train.take(rows) for rows in triples(data, settings.planes)]
@@ -135,7 +140,7 @@ def train(shelf: "Shelf", settings: Settings, config: Config, dataset: str) -> "
         return survey(encoder if epoch else calibrated(encoder, data.train, config), corners)
 
     digest = hashlib.sha256(repr((config, settings.planes)).encode()).hexdigest()[:8]
-    folder = shelf.folder / "regions" / f"{dataset}-{config.method}-{config.seed}-{digest}"
+    folder = cache.folder / "regions" / f"{dataset}-{config.method}-{config.seed}-{digest}"
     with warnings.catch_warnings(action="ignore", category=CollapseWarning):
         return pretrain(data, config, folder, callback=measure, progress=False)
 
@@ -161,7 +166,7 @@ def trajectory(trained: "Run") -> dict[str, Any]:
 
 def picture(settings: Settings, trained: "Run", data: "Data") -> dict[str, Any]:
     """The final regions on the first plane."""
-    from eigendecay.experiments.survey import plane_of, regions_of
+    from eigendecay.experiments.studies._shared.region_statistics import plane_of, regions_of
     from eigendecay.sim.regions.ink import ink
 
     encoder = trained.encoder()
@@ -175,10 +180,10 @@ def picture(settings: Settings, trained: "Run", data: "Data") -> dict[str, Any]:
 
 
 def surveyed(
-    shelf: "Shelf", settings: Settings, config: Config, images: Source, pictured: bool
+    cache: "Cache", settings: Settings, config: Config, images: Source, pictured: bool
 ) -> dict[str, Any]:
-    trained = train(shelf, settings, config, images.name)
-    drawn = {"picture": picture(settings, trained, shelf.data(images.name))} if pictured else {}
+    trained = train(cache, settings, config, images.name)
+    drawn = {"picture": picture(settings, trained, cache.data(images.name))} if pictured else {}
     return trajectory(trained) | drawn
 
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from eigendecay.arrays import FloatArray
-from eigendecay.experiments.gaussian import compare, spread_sizes
+from eigendecay.experiments.studies._shared.gaussian_ridge import compare, spread_sizes
 from eigendecay.experiments.study import Workspace
-from eigendecay.theory.late import error_ratio
+from eigendecay.theory.large_sample import error_ratio
 
 SUMMARY = "the ratio of two kernels' errors dips below its limit if K1 < K2"
 COST = "seconds"

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from eigendecay.experiments.gaussian import compare
+from eigendecay.experiments.studies._shared.gaussian_ridge import compare
 from eigendecay.experiments.study import Workspace
 from eigendecay.theory.rates import curve_exponent
 from eigendecay.theory.spectrum import power_law

@@ -1,7 +1,7 @@
 """Table 1: five ways to learn from few labels."""
 
-from eigendecay.experiments.evaluation.tables import Column, Table, run
-from eigendecay.experiments.reference import BENCHMARKS
+from eigendecay.experiments.studies._shared.scales import BENCHMARKS
+from eigendecay.experiments.studies._shared.tables import Column, Table, run
 
 __all__ = ["COST", "SCALES", "SUMMARY", "run"]
 

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from eigendecay.experiments.evaluation.plans import Labels
-from eigendecay.experiments.evaluation.tables import Column, Table, run
-from eigendecay.experiments.reference import BENCHMARKS, GRATINGS
-from eigendecay.experiments.specs import Source
+from eigendecay.experiments.evaluation.settings import Labels
+from eigendecay.experiments.studies._shared.scales import BENCHMARKS, GRATINGS
+from eigendecay.experiments.studies._shared.tables import Column, Table, run
+from eigendecay.experiments.sweeps.inputs import Source
 
 __all__ = ["COST", "SCALES", "SUMMARY", "run"]
 

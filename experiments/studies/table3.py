@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from eigendecay.experiments.evaluation.tables import Column, Table, run
-from eigendecay.experiments.reference import BENCHMARKS, CIFAR10, few_labels
+from eigendecay.experiments.studies._shared.scales import BENCHMARKS, CIFAR10, few_labels
+from eigendecay.experiments.studies._shared.tables import Column, Table, run
 
 __all__ = ["COST", "SCALES", "SUMMARY", "run"]
 

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from eigendecay.experiments.evaluation.tables import Column, Table, run
-from eigendecay.experiments.reference import BENCHMARKS
-from eigendecay.experiments.specs import Source
+from eigendecay.experiments.studies._shared.scales import BENCHMARKS
+from eigendecay.experiments.studies._shared.tables import Column, Table, run
+from eigendecay.experiments.sweeps.inputs import Source
 
 __all__ = ["COST", "SCALES", "SUMMARY", "run"]
 

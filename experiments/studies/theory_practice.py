@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from eigendecay.estimators.spectrum import Spectrum
-from eigendecay.experiments.brief import digits
-from eigendecay.experiments.reference import PAIRS, STOCK
-from eigendecay.experiments.specs import Source, Trained
+from eigendecay.estimators.spectrum.covariance import Spectrum
+from eigendecay.experiments.compact_values import digits
+from eigendecay.experiments.studies._shared.scales import PAIRS, STOCK
 from eigendecay.experiments.study import Workspace
-from eigendecay.experiments.sweep import Job, sweep
+from eigendecay.experiments.sweeps.inputs import Source, Trained
+from eigendecay.experiments.sweeps.jobs import Job, sweep
 from eigendecay.theory.deep_linear import encoder_exponent
 from eigendecay.theory.spectrum import fit_power_law
 from eigendecay.theory.whitening import barlow_loss, cross_correlation, whitening_bound
 
 if TYPE_CHECKING:
-    from eigendecay.experiments.shelf import Shelf
+    from eigendecay.experiments.sweeps.cache import Cache
 
 SUMMARY = "Prop 3.1, Cor 3.4 and the learning curves, against trained encoders"
 COST = "3 core-minutes after fig3 and fig6"
@@ -59,11 +59,11 @@ SCALES = {
 }
 
 
-def bound(shelf: "Shelf", net: Trained, images: Source) -> dict[str, Any]:
+def bound(cache: "Cache", net: Trained, images: Source) -> dict[str, Any]:
     """One view's projector spectrum, and where the loss between two views confines it."""
-    from eigendecay.experiments.projections import projected_views
+    from eigendecay.experiments.studies._shared.projections import projected_views
 
-    first, second = projected_views(shelf.run(net), shelf.images(images))
+    first, second = projected_views(cache.run(net), cache.images(images))
     rho, variances = net.config.rho, first.var(axis=0, dtype=np.float64)
     loss = barlow_loss(cross_correlation(first, second), rho)
     lower, upper = whitening_bound(loss, rho, variances)
@@ -80,16 +80,16 @@ def bound(shelf: "Shelf", net: Trained, images: Source) -> dict[str, Any]:
     }
 
 
-def pixels(shelf: "Shelf", images: Source, size: int) -> dict[str, Any]:
-    items = shelf.images(images).framed(size).items
+def pixels(cache: "Cache", images: Source, size: int) -> dict[str, Any]:
+    items = cache.images(images).framed(size).items
     spectrum = Spectrum.from_features(items.reshape(len(items), -1), standardize=False)
     return {"eigenvalues": spectrum.eigenvalues.tolist()}
 
 
-def exponent(shelf: "Shelf", net: Trained, images: Source, layers: int) -> dict[str, Any]:
+def exponent(cache: "Cache", net: Trained, images: Source, layers: int) -> dict[str, Any]:
     """The exponents of an encoder and of the pixels it sees, on the same ranks, and Cor 3.4's."""
-    found = Spectrum.from_features(shelf.features(net, images), standardize=False).power_law
-    values = shelf.measured(pixels, images, shelf.run(net).inputs["size"]).data["eigenvalues"]
+    found = Spectrum.from_features(cache.features(net, images), standardize=False).power_law
+    values = cache.measured(pixels, images, cache.run(net).inputs["size"]).data["eigenvalues"]
     beta = fit_power_law(values, found.first, found.last).beta
     return {
         "input": beta,
@@ -99,11 +99,11 @@ def exponent(shelf: "Shelf", net: Trained, images: Source, layers: int) -> dict[
 
 
 def curves(
-    shelf: "Shelf", net: Trained, images: Source, betas: tuple[float, ...]
+    cache: "Cache", net: Trained, images: Source, betas: tuple[float, ...]
 ) -> dict[str, Any]:
-    from eigendecay.estimators.comparison import compare_curves
+    from eigendecay.estimators.comparison.curves import compare_curves
 
-    found = compare_curves(shelf.features(net, images), shelf.labels(images), betas=betas)
+    found = compare_curves(cache.features(net, images), cache.labels(images), betas=betas)
     return {
         "curves": [
             {"name": curve.name, "worst_gap": curve.worst_gap, "sizes": curve.sizes.tolist()}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from eigendecay.arrays import Array
 from eigendecay.files.errors import naming, some
-from eigendecay.files.tensors import READERS
+from eigendecay.files.formats.arrays import READERS
 from eigendecay.sim.regions.folding import Affine, fold
 from eigendecay.sim.regions.network import Network
 

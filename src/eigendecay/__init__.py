@@ -1,34 +1,25 @@
-"""The gap between collapsed and whitened features in self-supervised learning."""
+"""The gap between collapsed and whitened features in self-supervised learning.
 
-from importlib import import_module
+Names load on first use, so that ``eigendecay --help`` does not wait for scikit-learn.
+"""
+
 from typing import TYPE_CHECKING
 
+import lazy_loader
+
 if TYPE_CHECKING:
-    from eigendecay.estimators.classifier import PMPClassifier
-    from eigendecay.estimators.comparison import compare_curves
-    from eigendecay.estimators.forecasting import forecast
-    from eigendecay.estimators.pmp import PMP
-    from eigendecay.estimators.pool import Pool
-    from eigendecay.estimators.spectrum import Spectrum
+    from eigendecay.estimators.classifier import PMPClassifier as PMPClassifier, Pool as Pool
+    from eigendecay.estimators.comparison import compare_curves as compare_curves
+    from eigendecay.estimators.forecasting import forecast as forecast
+    from eigendecay.estimators.spectrum import PMP as PMP, Spectrum as Spectrum
 
-__all__ = ["PMP", "PMPClassifier", "Pool", "Spectrum", "compare_curves", "forecast"]
-
-# Names load on first use, so that `eigendecay --help` does not wait for scikit-learn.
-_MODULES = {
-    "PMP": "pmp",
-    "PMPClassifier": "classifier",
-    "Pool": "pool",
-    "Spectrum": "spectrum",
-    "compare_curves": "comparison",
-    "forecast": "forecasting",
-}
-
-
-def __getattr__(name: str) -> object:
-    if name not in _MODULES:
-        raise AttributeError(f"module 'eigendecay' has no attribute {name!r}")
-    return getattr(import_module(f"eigendecay.estimators.{_MODULES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__version__ = "0.2.0"
+__getattr__, __dir__, __all__ = lazy_loader.attach(
+    __name__,
+    submod_attrs={
+        "estimators.classifier": ["PMPClassifier", "Pool"],
+        "estimators.comparison": ["compare_curves"],
+        "estimators.forecasting": ["forecast"],
+        "estimators.spectrum": ["PMP", "Spectrum"],
+    },
+)

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tomllib
 from importlib import metadata
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -23,7 +24,7 @@ def test_help_lists_each_command_with_its_whole_summary(cli):
 
 
 def test_version(cli):
-    assert cli("--version").out == f"eigendecay {PROJECT['version']}\n"
+    assert cli("--version").out == f"eigendecay {version('eigendecay')}\n"
 
 
 @pytest.mark.parametrize(

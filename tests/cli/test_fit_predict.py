@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from eigendecay.estimators.classifier import PMPClassifier
+from eigendecay.estimators.classifier.estimator import PMPClassifier
 from eigendecay.paper_figs import selection, style
 
 CLASSES = np.array(["=1+1", "café", "$x_"])

@@ -11,10 +11,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from eigendecay.estimators.classifier import PMPClassifier
-from eigendecay.estimators.pool import Pool, standardised
-from eigendecay.estimators.probe import Probe
-from eigendecay.estimators.spectrum import Spectrum
+from eigendecay.estimators.classifier.estimator import PMPClassifier
+from eigendecay.estimators.classifier.pool import Pool, standardised
+from eigendecay.estimators.classifier.probe import Probe
+from eigendecay.estimators.spectrum.covariance import Spectrum
 
 either = pytest.mark.parametrize("propagate", [False, True])
 DIGITS, DIGIT = load_digits(return_X_y=True)
@@ -62,7 +62,7 @@ def test_full_supervision_matches_a_probe():
 
 def test_the_short_search_of_large_problems_is_as_good(monkeypatch):
     full = PMPClassifier(loss="logistic").fit(*draw(20), POOL)
-    monkeypatch.setattr("eigendecay.estimators.search.COSTLY", 0)
+    monkeypatch.setattr("eigendecay.estimators.classifier.search.COSTLY", 0)
     short = PMPClassifier(loss="logistic").fit(*draw(20), POOL)
     assert len(short.selection_.candidates) < len(full.selection_.candidates)
     assert short.score(TEST, TRUTH) > full.score(TEST, TRUTH) - 0.02
@@ -288,7 +288,7 @@ def test_the_probe_is_the_classifier_and_checks_its_own_input():
 def test_the_commands_own_estimators_leave_scikit_learn_unloaded():
     code = "from eigendecay import compare_curves, forecast; import sys; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "eigendecay.estimators.probe" in loaded
+    assert "eigendecay.estimators.classifier.probe" in loaded
     assert "sklearn" not in loaded
 
 

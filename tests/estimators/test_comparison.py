@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 
 from eigendecay import compare_curves
 from eigendecay.cli.demo import DEMO_FILE
-from eigendecay.estimators import comparison
+from eigendecay.estimators.comparison import curves as comparison
 from eigendecay.estimators.task import Sample, Task
 from eigendecay.theory import power_law
 

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from eigendecay.estimators.classifier import PMPClassifier
+from eigendecay.estimators.classifier.estimator import PMPClassifier
 
 SAMPLES = Path(__file__).parents[1] / "data" / "classifier-v1"
 CODES = np.arange(90) % 3

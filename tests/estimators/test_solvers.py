@@ -4,10 +4,10 @@ from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression, Ridge
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from eigendecay.estimators.calibration import brier, sharpness
-from eigendecay.estimators.folds import fingerprints, training_folds
-from eigendecay.estimators.neighbours import nearest
-from eigendecay.estimators.solvers import Design, logistic, squared
+from eigendecay.estimators.classifier.calibration import brier, sharpness
+from eigendecay.estimators.classifier.folds import fingerprints, training_folds
+from eigendecay.estimators.classifier.neighbours import nearest
+from eigendecay.estimators.classifier.solvers import Design, logistic, squared
 from eigendecay.estimators.threads import threads_for
 
 

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 from eigendecay import PMP, PMPClassifier, Pool, Spectrum, compare_curves, forecast
 from eigendecay.arrays import row_blocks
-from eigendecay.estimators import moments
+from eigendecay.estimators.spectrum import moments
 
 
 @pytest.fixture

@@ -7,11 +7,11 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-from eigendecay.experiments.batches import Batches
-from eigendecay.experiments.encoders import build_encoder
-from eigendecay.experiments.hardware import Graphed
-from eigendecay.experiments.learner import Learner
+from eigendecay.experiments.encoders.networks import build_encoder
 from eigendecay.experiments.objectives import find_objective, methods
+from eigendecay.experiments.runtime.hardware import Graphed
+from eigendecay.experiments.training.batches import Batches
+from eigendecay.experiments.training.learner import Learner
 from pictures import tiny_config, tiny_data
 
 CPU = torch.device("cpu")

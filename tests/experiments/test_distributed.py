@@ -11,10 +11,10 @@ import pytest
 import torch
 
 from eigendecay.experiments import embedding
-from eigendecay.experiments.distributed import leads, process_group
 from eigendecay.experiments.objectives import methods
 from eigendecay.experiments.runs import Run
-from eigendecay.experiments.training import pretrain
+from eigendecay.experiments.runtime.distributed import leads, process_group
+from eigendecay.experiments.training.loop import pretrain
 from pictures import tiny_config, tiny_data
 
 pytestmark = pytest.mark.filterwarnings("ignore::eigendecay.experiments.monitor.CollapseWarning")

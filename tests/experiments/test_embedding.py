@@ -13,7 +13,7 @@ from eigendecay.experiments.data.arrays import from_arrays
 from eigendecay.experiments.data.images import Framing
 from eigendecay.experiments.data.sources import load_images
 from eigendecay.experiments.embedding import embed, features
-from eigendecay.experiments.encoders import Encoder, build_encoder
+from eigendecay.experiments.encoders.networks import Encoder, build_encoder
 from eigendecay.experiments.pmp_encoder import PMPEncoder
 from eigendecay.files.embeddings import read_embeddings
 from pictures import class_folder, stripes, tiny_config, write_folder

@@ -13,17 +13,18 @@ from torch import nn
 
 from eigendecay import PMP, Spectrum
 from eigendecay.experiments.data.gratings import gratings
-from eigendecay.experiments.encoders import build_encoder
-from eigendecay.experiments.evaluation import schemes, tuned
+from eigendecay.experiments.encoders.networks import build_encoder
+from eigendecay.experiments.evaluation import logistic_baseline
 from eigendecay.experiments.evaluation.descent import HEAD_STD, Rows, accuracy, shuffled
 from eigendecay.experiments.evaluation.finetuning import finetune
-from eigendecay.experiments.evaluation.plans import Recipe
-from eigendecay.experiments.evaluation.probes import linear_probes, principal, two_layers
-from eigendecay.experiments.evaluation.splits import folds, labelled_rows, tuning_split
-from eigendecay.experiments.reference import BENCHMARKS
+from eigendecay.experiments.evaluation.probes import linear_probes, principal_rows, two_layers
+from eigendecay.experiments.evaluation.settings import Recipe
+from eigendecay.experiments.evaluation.splits import draw_labelled, folds, tuning_split
 from eigendecay.experiments.result import Result
-from eigendecay.experiments.shelf import Shelf
+from eigendecay.experiments.studies._shared import schemes
+from eigendecay.experiments.studies._shared.scales import BENCHMARKS
 from eigendecay.experiments.study import Workspace
+from eigendecay.experiments.sweeps.cache import Cache
 from pictures import tiny_config
 
 RECIPE = Recipe(epochs=6, batch_size=32)
@@ -58,7 +59,7 @@ def layer(weight, bias):
 def test_probes_trained_together_equal_torchs_own_on_pmp_features():
     X, y = blobs()
     spectrum, settings = Spectrum.from_features(X), [(None, 1e-3), (0.0, 0.1), (2.0, 0.0)]
-    rows = principal(spectrum, X, y)
+    rows = principal_rows(spectrum, X, y)
     together = linear_probes(rows, spectrum, settings, RECIPE, seed=5)(rows.X)
     start = HEAD_STD * torch.randn(3, 16, generator=torch.Generator().manual_seed(5))
     start = start @ torch.tensor(spectrum.eigenvectors.T, dtype=torch.float32)
@@ -70,7 +71,7 @@ def test_probes_trained_together_equal_torchs_own_on_pmp_features():
 
 def test_the_linear_mlp_equals_two_of_torchs_layers():
     X, y = blobs()
-    rows = principal(Spectrum.from_features(X), X, y)
+    rows = principal_rows(Spectrum.from_features(X), X, y)
     generator = torch.Generator().manual_seed(5)
     first = torch.randn(17, 40, generator=generator) / math.sqrt(3 * 16)
     second = HEAD_STD * torch.randn(40, 3, generator=generator)
@@ -100,12 +101,12 @@ def test_accuracy_is_scikit_learns_and_a_broken_model_scores_nothing():
 
 def test_draws_are_balanced_repeatable_and_different():
     y = np.random.default_rng(0).integers(7, size=500)
-    rows = labelled_rows(y, 5, draw=0)
+    rows = draw_labelled(y, 5, draw=0)
     assert_array_equal(np.bincount(y[rows]), [5] * 7)
-    assert_array_equal(rows, labelled_rows(y, 5, draw=0))
-    assert len(np.intersect1d(rows, labelled_rows(y, 5, draw=1))) < 10
+    assert_array_equal(rows, draw_labelled(y, 5, draw=0))
+    assert len(np.intersect1d(rows, draw_labelled(y, 5, draw=1))) < 10
     with pytest.raises(ValueError, match="100 labels a class are asked for"):
-        labelled_rows(y, 100, draw=0)
+        draw_labelled(y, 100, draw=0)
 
 
 @pytest.mark.parametrize(
@@ -126,10 +127,12 @@ def test_folds_hold_out_each_row_once_and_each_class_evenly():
 
 def test_the_tuned_probe_is_logistic_regression_at_any_scale(monkeypatch):
     X, y = blobs(n=60)
-    weights, _ = tuned.tuned_probe(X, y, 0)
-    assert_allclose(1000 * tuned.tuned_probe(1000 * X, y, 0)[0], weights, rtol=1e-5)
-    monkeypatch.setattr(tuned, "RIDGES", np.array([0.1]))
-    weights, intercepts = tuned.tuned_probe(X, y, 0)
+    weights, _ = logistic_baseline.logistic_baseline(X, y, 0)
+    assert_allclose(
+        1000 * logistic_baseline.logistic_baseline(1000 * X, y, 0)[0], weights, rtol=1e-5
+    )
+    monkeypatch.setattr(logistic_baseline, "RIDGES", np.array([0.1]))
+    weights, intercepts = logistic_baseline.logistic_baseline(X, y, 0)
     peer = LogisticRegression(C=1 / (0.1 * X.var(0).sum()), tol=1e-8, max_iter=1000).fit(X, y)
     ours = torch.tensor(X @ weights.T + intercepts).softmax(1)
     assert_allclose(ours, peer.predict_proba(X), atol=0.03)
@@ -139,7 +142,7 @@ def test_the_tuned_probe_weakens_its_penalty_for_a_faint_signal():
     rng = np.random.default_rng(0)
     y = np.arange(400) % 2
     X = np.column_stack([rng.normal(size=(400, 5)), 0.1 * y + 0.01 * rng.normal(size=400)])
-    weights, intercepts = tuned.tuned_probe(X[:100], y[:100], 0)
+    weights, intercepts = logistic_baseline.logistic_baseline(X[:100], y[:100], 0)
     assert np.mean((X[100:] @ weights.T + intercepts).argmax(1) == y[100:]) > 0.95
 
 
@@ -147,7 +150,7 @@ def test_the_tuned_probe_keeps_its_penalty_where_it_could_fit_noise():
     rng = np.random.default_rng(0)
     y = np.arange(300) % 2
     X = np.column_stack([2 * y + rng.normal(size=300), 0.05 * rng.normal(size=(300, 300))])
-    weights, intercepts = tuned.tuned_probe(X, y, 0)
+    weights, intercepts = logistic_baseline.logistic_baseline(X, y, 0)
     assert np.mean((X @ weights.T + intercepts).argmax(1) == y) < 0.95
 
 
@@ -169,14 +172,14 @@ def test_fine_tuning_trains_a_copy_of_the_encoder():
 @pytest.mark.parametrize("scheme", ["LP", "MLP", "PMP", "NFT"])
 def test_tuning_sees_only_the_drawn_labels(scheme, tmp_path, monkeypatch):
     trial = schemes.Trial(scheme, SMOKE.nets[0], SMOKE.labels[1], SMOKE.grid, 0)
-    shelf, fit, seen = Shelf(Workspace(tmp_path, tmp_path)), schemes.Trial.fit, []
+    cache, fit, seen = Cache(Workspace(tmp_path, tmp_path)), schemes.Trial.fit, []
 
-    def watched(self, shelf, fitted, settings):
-        judge = fit(self, shelf, fitted, settings)
+    def watched(self, cache, fitted, settings):
+        judge = fit(self, cache, fitted, settings)
         return lambda source, rows: seen.append((fitted, source, rows)) or judge(source, rows)
 
     monkeypatch.setattr(schemes.Trial, "fit", watched)
-    schemes.score(shelf, trial, (SMOKE.test,))
+    schemes.score(cache, trial, (SMOKE.test,))
     *tuning, (refitted, scored, _) = seen
     assert tuning
     for fitted, source, rows in tuning:

@@ -10,11 +10,11 @@ from PIL import Image
 from scipy.io import savemat
 from torchvision import datasets, transforms
 
-from eigendecay.experiments import downloads
 from eigendecay.experiments.data import published
 from eigendecay.experiments.data.arrays import from_arrays
 from eigendecay.experiments.data.images import Framing
 from eigendecay.experiments.data.sources import load_data, load_images
+from eigendecay.experiments.runtime import downloads
 from pictures import class_folder, stripes, write_folder
 
 X, Y = stripes(6)

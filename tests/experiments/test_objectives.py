@@ -6,7 +6,7 @@ import torch
 from torch import nn
 from torch.nn.functional import cosine_similarity, normalize
 
-from eigendecay.experiments.encoders import build_encoder, feature_count
+from eigendecay.experiments.encoders.networks import build_encoder, feature_count
 from eigendecay.experiments.objectives import find_objective, methods
 from eigendecay.experiments.objectives.barlow import barlow_loss
 from eigendecay.experiments.objectives.moco import in_sub_batches, moco_loss

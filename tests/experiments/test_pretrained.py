@@ -14,10 +14,11 @@ from torch import nn
 from torchvision import transforms
 from torchvision.models.resnet import Bottleneck, ResNet, resnet18, resnet50
 
-from eigendecay.experiments import checkpoints, downloads
 from eigendecay.experiments.data.sources import load_images
 from eigendecay.experiments.embedding import features
-from eigendecay.experiments.pretrained import load_encoder
+from eigendecay.experiments.pretrained import weight_files
+from eigendecay.experiments.pretrained.loading import load_encoder
+from eigendecay.experiments.runtime import downloads
 from pictures import stripes, write_folder
 
 
@@ -63,8 +64,8 @@ LAYOUTS = {
 
 @pytest.fixture
 def narrow(monkeypatch):
-    monkeypatch.setattr(checkpoints, "build_resnet", lambda _: narrow_resnet())
-    monkeypatch.setattr(checkpoints, "build_vit", narrow_vit)
+    monkeypatch.setattr(weight_files, "build_resnet", lambda _: narrow_resnet())
+    monkeypatch.setattr(weight_files, "build_vit", narrow_vit)
 
 
 @pytest.fixture
@@ -92,9 +93,9 @@ def test_the_full_size_networks_have_the_published_tensors():
 
     with torch.device("meta"):
         for published in (resnet50(), resnet18()):
-            ours = checkpoints.build_resnet(published.state_dict())
+            ours = weight_files.build_resnet(published.state_dict())
             assert shapes(ours, "none") == shapes(published, "fc.")
-        vit = checkpoints.build_vit()
+        vit = weight_files.build_vit()
     assert sum(weight.numel() for weight in vit.parameters()) == 85_798_656
     assert (vit.norm.eps, vit.blocks[0].attn.num_heads) == (1e-6, 12)
 

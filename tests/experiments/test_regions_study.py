@@ -6,15 +6,19 @@ import pytest
 import torch
 from numpy.testing import assert_allclose
 
-from eigendecay.experiments import region_claims, survey
 from eigendecay.experiments.data.arrays import from_arrays
-from eigendecay.experiments.encoders import build_encoder
-from eigendecay.experiments.learner import Learner
-from eigendecay.experiments.region_claims import METHODS, judge, warnings_of_collapse
+from eigendecay.experiments.encoders.networks import build_encoder
 from eigendecay.experiments.result import RECORDED, Result
 from eigendecay.experiments.studies import regions
+from eigendecay.experiments.studies._shared import region_claims, region_statistics
+from eigendecay.experiments.studies._shared.region_claims import (
+    METHODS,
+    judge,
+    warnings_of_collapse,
+)
 from eigendecay.experiments.study import Workspace, run_study
-from eigendecay.paper_figs.regions import FIGURES
+from eigendecay.experiments.training.learner import Learner
+from eigendecay.paper_figs.studies.regions import FIGURES
 from pictures import stripes
 
 
@@ -90,8 +94,8 @@ def test_the_paper_scale_follows_tables_5_and_6():
 def test_calibration_centres_a_copy():
     config = replace(regions.SCALES["smoke"].training("mnist", "simclr", 0), views="none")
     images, encoder = from_arrays(stripes()[0]), build_encoder(config, 8, [0] * 3, [1] * 3).eval()
-    copy = survey.calibrated(encoder, images, config)
-    inputs = torch.from_numpy(survey.inputs_of(copy, images))
+    copy = region_statistics.calibrated(encoder, images, config)
+    inputs = torch.from_numpy(region_statistics.inputs_of(copy, images))
     assert copy.network[:3](inputs).mean(0).abs().max() < 1e-4
     assert encoder.network[:3](inputs).mean(0).abs().max() > 0.1
 

@@ -11,13 +11,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from eigendecay.experiments.cluster import Cluster
-from eigendecay.experiments.learner import Learner
 from eigendecay.experiments.result import Result
-from eigendecay.experiments.specs import Source
 from eigendecay.experiments.studies import fig3, fig4
 from eigendecay.experiments.study import Workspace, run_study
-from eigendecay.experiments.sweep import Job, sweep
+from eigendecay.experiments.sweeps.cluster import Cluster
+from eigendecay.experiments.sweeps.inputs import Source
+from eigendecay.experiments.sweeps.jobs import Job, sweep
+from eigendecay.experiments.training.learner import Learner
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ def without_environments(data):
 def test_a_failed_job_is_reported_and_only_it_is_tried_again(workspace, capsys):
     calls, broken = [], {2}
 
-    def square(shelf, x):
+    def square(cache, x):
         calls.append(x)
         if x in broken:
             raise RuntimeError("out of memory\nand a long story")
@@ -59,8 +59,8 @@ def test_an_encoder_takes_no_limit_that_it_would_ignore():
 
 
 def test_a_measurement_of_other_images_is_not_reused(workspace):
-    def brightness(shelf, source):
-        return {"mean": float(shelf.images(source).items.mean())}
+    def brightness(cache, source):
+        return {"mean": float(cache.images(source).items.mean())}
 
     workspace.data.mkdir()
     for level in (10, 20):

@@ -10,15 +10,16 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from torch import nn
 
-from eigendecay.experiments import batches, runs
+from eigendecay.experiments import runs
 from eigendecay.experiments.data.arrays import from_arrays
 from eigendecay.experiments.data.sources import Data, load_data
-from eigendecay.experiments.learner import Learner
-from eigendecay.experiments.locks import exclusive
 from eigendecay.experiments.monitor import CollapseWarning, ridge_probe
 from eigendecay.experiments.objectives import methods
 from eigendecay.experiments.runs import CHECKPOINT, Run
-from eigendecay.experiments.training import DivergedError, pretrain
+from eigendecay.experiments.runtime.locks import exclusive
+from eigendecay.experiments.training import batches
+from eigendecay.experiments.training.learner import Learner
+from eigendecay.experiments.training.loop import DivergedError, pretrain
 from pictures import class_folder, digits, stripes, tiny_config, tiny_data
 
 pytestmark = pytest.mark.filterwarnings("ignore::eigendecay.experiments.monitor.CollapseWarning")

@@ -8,7 +8,7 @@ from torchvision.transforms import RandomResizedCrop, v2
 from torchvision.transforms.v2 import functional as reference
 
 from eigendecay.experiments.config import VIEWS
-from eigendecay.experiments.views import BOX, FLIP, HUE, SIGMA, crop_boxes, draw, render
+from eigendecay.experiments.training.views import BOX, FLIP, HUE, SIGMA, crop_boxes, draw, render
 
 
 def noise(n, size, channels=3):

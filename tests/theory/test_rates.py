@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from eigendecay.theory import crossing_sizes, curve_exponent, learning_curve, power_law
-from eigendecay.theory.claims.reference import far_curve
+from eigendecay.theory.claims.brute_force import far_curve
 
 
 @pytest.mark.parametrize(("ridge", "noise"), [(1, 0), (0, 0), (1, 0.1), (0, 0.1)])

@@ -7,7 +7,7 @@ from eigendecay.theory.claims.barlow import eq_2, eq_3, remark_a_1
 from eigendecay.theory.claims.circumcentre import circumcentre
 from eigendecay.theory.claims.curves import eq_17, eq_18
 from eigendecay.theory.claims.flow import eq_6, eq_8, eq_10, eq_11, eq_13
-from eigendecay.theory.claims.late import eq_20, thm_a_2
+from eigendecay.theory.claims.large_sample import eq_20, thm_a_2
 from eigendecay.theory.claims.layers import cor_3_4, prop_3_3, prop_3_3_appendix
 from eigendecay.theory.claims.pmp import alg_1, prop_5_1
 from eigendecay.theory.claims.power_laws import def_2_1, def_2_2, def_4_1

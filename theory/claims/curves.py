@@ -7,9 +7,9 @@ import sympy as sp
 from hypothesis import strategies as st
 from numpy.random import Generator
 
+from eigendecay.theory.claims.brute_force import gaussian_mode_errors, printed_curve
 from eigendecay.theory.claims.checks import Scores, Steps, Symbolic, between, close, near
 from eigendecay.theory.claims.record import Claim
-from eigendecay.theory.claims.reference import gaussian_mode_errors, printed_curve
 from eigendecay.theory.claims.strategies import Task, generators, magnitudes, or_zero, tasks
 from eigendecay.theory.curves import learning_curve
 

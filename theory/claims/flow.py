@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from numpy.random import Generator
 
 from eigendecay.arrays import FloatArray
+from eigendecay.theory.claims.brute_force import follow_flow
 from eigendecay.theory.claims.checks import Scores, Steps, Symbolic, near
 from eigendecay.theory.claims.record import Claim
-from eigendecay.theory.claims.reference import follow_flow
 from eigendecay.theory.claims.strategies import AlignedNet, aligned_nets, generators, nets
 from eigendecay.theory.deep_linear import Weights, flow_velocity, imbalances, layer_covariances
 

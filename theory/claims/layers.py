@@ -9,9 +9,9 @@ from numpy.random import Generator
 
 from eigendecay.arrays import FloatArray
 from eigendecay.theory.claims import flow
+from eigendecay.theory.claims.brute_force import follow_flow
 from eigendecay.theory.claims.checks import Scores, Steps, Symbolic, holds, near, require
 from eigendecay.theory.claims.record import Claim
-from eigendecay.theory.claims.reference import follow_flow
 from eigendecay.theory.claims.strategies import AlignedNet, aligned_net, aligned_nets, generators
 from eigendecay.theory.deep_linear import (
     encoder_exponent,

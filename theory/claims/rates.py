@@ -4,9 +4,9 @@ import numpy as np
 import sympy as sp
 from hypothesis import strategies as st
 
+from eigendecay.theory.claims.brute_force import far_curve, printed_curve
 from eigendecay.theory.claims.checks import Scores, Steps, Symbolic, close, holds, near, require
 from eigendecay.theory.claims.record import Claim
-from eigendecay.theory.claims.reference import far_curve, printed_curve
 from eigendecay.theory.claims.strategies import magnitudes, or_zero
 from eigendecay.theory.curves import learning_curve
 from eigendecay.theory.rates import crossing_sizes, curve_exponent

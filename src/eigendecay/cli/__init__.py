@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from eigendecay import __version__
 from eigendecay.cli.output import note
 
 COMMANDS = (
@@ -31,9 +32,7 @@ for name in COMMANDS:
 
 def print_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        print("eigendecay", version("eigendecay"))
+        print("eigendecay", __version__)
         raise typer.Exit
 
 

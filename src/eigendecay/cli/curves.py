@@ -20,7 +20,7 @@ from eigendecay.cli.output import (
 )
 
 if TYPE_CHECKING:
-    from eigendecay.estimators.comparison import Curves
+    from eigendecay.estimators.comparison.curves import Curves
 
 
 def curves(
@@ -40,7 +40,7 @@ def curves(
     as_json: JsonFlag = False,
 ) -> None:
     """Plot predicted against observed learning curves, before and after PMP."""
-    from eigendecay.estimators.comparison import compare_curves
+    from eigendecay.estimators.comparison.curves import compare_curves
     from eigendecay.files.embeddings import read_embeddings
 
     counts, exponents = numbers("--sizes", sizes) or None, numbers("--betas", betas)

@@ -15,7 +15,7 @@ def demo(out: FigureFolder = Path("out")) -> None:
     import numpy as np
 
     from eigendecay import Pool, Spectrum, compare_curves, forecast
-    from eigendecay.estimators.probe import Probe
+    from eigendecay.estimators.classifier.probe import Probe
     from eigendecay.files.embeddings import read_embeddings
 
     X, y = read_embeddings(DEMO_FILE).labelled_rows()

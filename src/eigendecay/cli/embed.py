@@ -40,7 +40,7 @@ def embed(
         raise ValueError(f"{out} holds the images: choose another --out")
 
     from eigendecay.experiments import embedding
-    from eigendecay.experiments.distributed import leads
+    from eigendecay.experiments.runtime.distributed import leads
 
     rows, dim = embedding.embed(
         data,

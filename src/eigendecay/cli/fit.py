@@ -44,7 +44,7 @@ def fit(
 
     import numpy as np
 
-    from eigendecay.estimators.probe import Probe
+    from eigendecay.estimators.classifier.probe import Probe
     from eigendecay.files.embeddings import read_embeddings, read_pool
 
     data = read_embeddings(file, labels, label_column, id_columns, features)

@@ -19,7 +19,7 @@ from eigendecay.cli.output import (
 )
 
 if TYPE_CHECKING:
-    from eigendecay.estimators.forecasting import LabelsNeeded
+    from eigendecay.estimators.forecasting.accuracy import LabelsNeeded
 
 
 def forecast(
@@ -35,16 +35,16 @@ def forecast(
     as_json: JsonFlag = False,
 ) -> None:
     """Forecast the accuracy that more labels would buy."""
-    from eigendecay.estimators import forecasting
+    from eigendecay.estimators.forecasting import accuracy
     from eigendecay.files.embeddings import read_embeddings, read_pool
 
     counts = numbers("--sizes", sizes) or None
     if target is not None:
-        forecasting.check_target(target)
+        accuracy.check_target(target)
     data = read_embeddings(file, labels, label_column, id_columns, features)
     X, y = data.labelled_rows()
     note(f"read {data}")
-    found = forecasting.forecast(X, y, counts, read_pool(data, pool, label_column, features))
+    found = accuracy.forecast(X, y, counts, read_pool(data, pool, label_column, features))
     needed = None if target is None else found.labels_needed(target)
 
     columns = {name: getattr(found, name) for name in ("sizes", "accuracy", "low", "high")}

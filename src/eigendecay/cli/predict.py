@@ -41,7 +41,7 @@ def predict(
             raise ValueError(f"--out must be a .csv or .tsv file or a folder, got {out}")
 
     from eigendecay.arrays import row_blocks
-    from eigendecay.estimators.probe import Probe
+    from eigendecay.estimators.classifier.probe import Probe
     from eigendecay.files.embeddings import read_unlabelled
     from eigendecay.files.predictions import prediction_rows, save_rows, write_rows
 

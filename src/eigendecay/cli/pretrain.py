@@ -60,7 +60,7 @@ def pretrain(
     out = out or Path("runs", f"{Path(data).absolute().stem}-{chosen.method}-{chosen.encoder}")
 
     from eigendecay.experiments import training
-    from eigendecay.experiments.distributed import leads
+    from eigendecay.experiments.runtime.distributed import leads
 
     run = training.pretrain(data, chosen, out, root=root)
     if not leads():

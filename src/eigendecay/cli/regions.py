@@ -122,7 +122,7 @@ def _from_run(
 
     from eigendecay.experiments.data.sources import load_images
     from eigendecay.experiments.sequential import from_sequential
-    from eigendecay.experiments.survey import inputs_of
+    from eigendecay.experiments.studies._shared.region_statistics import inputs_of
 
     encoder, images = run.encoder(), load_images(data, "train", root)
     chosen = _choose(rows, len(images), seed)
@@ -137,7 +137,7 @@ def _from_inputs(
     import numpy as np
 
     from eigendecay.files.errors import naming
-    from eigendecay.files.tensors import read_npy
+    from eigendecay.files.formats.arrays import read_npy
 
     with naming(path):
         inputs = np.atleast_2d(read_npy(path)["X"])

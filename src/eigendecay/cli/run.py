@@ -37,7 +37,7 @@ def run(
 
     sender = None
     if cluster or jobs or submit:
-        from eigendecay.experiments.cluster import Cluster
+        from eigendecay.experiments.sweeps.cluster import Cluster
 
         usual = {"gpus_per_node": 1} if (cluster, scale) == ("slurm", "paper") else {}
         sender = Cluster(cluster or "local", jobs, {**usual, **assignments("--submit", submit)})

@@ -19,7 +19,7 @@ def spectrum(
     as_json: JsonFlag = False,
 ) -> None:
     """Show how collapsed or whitened embeddings are, and compare files."""
-    from eigendecay.estimators.spectrum import Spectrum
+    from eigendecay.estimators.spectrum.covariance import Spectrum
     from eigendecay.files.embeddings import read_unlabelled
     from eigendecay.files.errors import naming
 

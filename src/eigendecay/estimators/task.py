@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eigendecay.arrays import FloatArray
-from eigendecay.estimators.principal import principal
+from eigendecay.estimators.spectrum.thin_svd import thin_svd
 from eigendecay.theory.curves import learning_curve
 
 
@@ -48,7 +48,7 @@ class Sample:
 
     def __init__(self, X: FloatArray, Y: FloatArray) -> None:
         n, self.dimension = X.shape
-        squares, _, self.modes = principal(X, 1e-12)
+        squares, _, self.modes = thin_svd(X, 1e-12)
         self.eigenvalues: FloatArray = squares / n
         self.modes /= np.sqrt(self.eigenvalues)
         self.weights: FloatArray = self.modes.T @ Y / n

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from eigendecay.arrays import Array, check_finite, check_held, feature_matrix
+from eigendecay.files.columns.roles import Roles
 from eigendecay.files.errors import naming, some
-from eigendecay.files.join import Columns, match_labels
-from eigendecay.files.labels import as_classes, as_text
-from eigendecay.files.roles import Roles
-from eigendecay.files.sheets import read_sheet
-from eigendecay.files.suffixes import PARQUET, TEXT, WORKBOOKS
-from eigendecay.files.tensors import READERS, features_key, outline_npz
+from eigendecay.files.formats.arrays import READERS, features_key, outline_npz
+from eigendecay.files.formats.suffixes import PARQUET, TEXT, WORKBOOKS
+from eigendecay.files.labels.join import Columns, match_labels
+from eigendecay.files.labels.label_files import read_sheet
+from eigendecay.files.labels.values import as_classes, as_text
 
 SUFFIXES = (*READERS, *PARQUET, *TEXT, *WORKBOOKS)
 
@@ -175,7 +175,7 @@ def _read(path: Path, roles: Roles, known: Sequence[str] | None) -> tuple[Embedd
         if path.suffix.lower() in READERS:
             columns, (X, others) = None, _read_arrays(path, roles)
         else:
-            from eigendecay.files.features import read_table
+            from eigendecay.files.columns.features import read_table
 
             X, columns, others = read_table(path, roles, known)
     names = [roles.label] if roles.label in others else list(filter(roles.is_label, others))

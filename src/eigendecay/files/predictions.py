@@ -10,7 +10,7 @@ import numpy as np
 
 from eigendecay.arrays import Array
 from eigendecay.files.atomic import atomic
-from eigendecay.files.roles import INDEX
+from eigendecay.files.columns.roles import INDEX
 
 # What a spreadsheet would evaluate. A plain negative number is left as it is.
 FORMULA = re.compile(r"(?!-\d+(\.\d+)?\Z)'*[-+=@\t\r]")

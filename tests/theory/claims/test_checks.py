@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 import sympy as sp
-from hypothesis import find
-from hypothesis import strategies as st
+from hypothesis import find, strategies as st
 
 from eigendecay.theory.claims.checks import CheckError, between, close, holds, near, require
 from eigendecay.theory.claims.record import Claim

@@ -1,0 +1,1 @@
+"""Devices, processes, locks, progress bars and downloads."""

@@ -1,0 +1,48 @@
+"""What Tables 1 to 4 have in common: encoders and schemes down the side, label sets across."""
+
+from dataclasses import dataclass
+from itertools import product
+from typing import TYPE_CHECKING, Any
+
+from eigendecay.experiments.evaluation.settings import Grid, Labels
+from eigendecay.experiments.study import Workspace
+from eigendecay.experiments.sweeps.inputs import Net, Source
+from eigendecay.experiments.sweeps.jobs import Job, sweep
+
+if TYPE_CHECKING:
+    from eigendecay.experiments.sweeps.cache import Cache
+
+
+@dataclass(frozen=True)
+class Column:
+    labels: Labels
+    tests: tuple[Source, ...]
+
+
+@dataclass(frozen=True)
+class Table:
+    nets: tuple[Net, ...]
+    schemes: tuple[str, ...]
+    columns: tuple[Column, ...]
+    grid: Grid
+
+
+def cell(
+    cache: "Cache", scheme: str, net: Net, labels: Labels, grid: Grid, draw: int, *tests: Source
+) -> dict[str, Any]:
+    from eigendecay.experiments.studies._shared.schemes import Trial, score
+
+    return score(cache, Trial(scheme, net, labels, grid, draw), tests)
+
+
+def run(config: Table, workspace: Workspace) -> dict[str, Any]:
+    jobs = [
+        Job(
+            {"encoder": net.label, "labels": column.labels.name, "scheme": scheme, "draw": draw},
+            cell,
+            (scheme, net, column.labels, config.grid, draw, *column.tests),
+        )
+        for net, column, scheme in product(config.nets, config.columns, config.schemes)
+        for draw in range(column.labels.draws)
+    ]
+    return sweep(workspace, jobs)

@@ -1,0 +1,1 @@
+"""Running a study's measurements once each, here or on a cluster."""

@@ -1,0 +1,95 @@
+"""A network with its optimiser: one step of training, and all the state that a step changes."""
+
+from collections.abc import Callable, Mapping
+
+import torch
+from torch import Tensor
+from torch.nn.modules.batchnorm import _BatchNorm
+
+from eigendecay.experiments.config import Views
+from eigendecay.experiments.encoders.strict_loading import load_strictly
+from eigendecay.experiments.objectives.base import Objective
+from eigendecay.experiments.runtime.distributed import average, parallel, world_size
+from eigendecay.experiments.runtime.hardware import Graphed, autocast
+from eigendecay.experiments.training.views import render
+
+
+class Learner:
+    def __init__(
+        self, model: Objective, views: Views, device: torch.device, precision: str
+    ) -> None:
+        config, on_gpu = model.config, device.type == "cuda"
+        self.model, self.views, self.device, self.precision = (
+            model.to(device),
+            views,
+            device,
+            precision,
+        )
+        self.loss: Callable[..., Tensor] = parallel(self.model, device)
+        self.render = render
+        if config.compile:
+            self.loss = torch.compile(self.loss, dynamic=False)
+            self.render = torch.compile(render, dynamic=False)
+
+        self.weights = {name: p for name, p in model.named_parameters() if p.requires_grad}
+        groups: dict[float, list[Tensor]] = {}
+        for name, weight in self.weights.items():
+            groups.setdefault(config.lr_factor(name), []).append(weight)
+        # The rates are tensors, so that a CUDA graph follows the schedule.
+        self.rates = {factor: torch.tensor(config.peak_lr, device=device) for factor in groups}
+        listed = [{"params": groups[factor], "lr": rate} for factor, rate in self.rates.items()]
+        decay = config.weight_decay
+        self.optimizer = (
+            torch.optim.SGD(listed, momentum=config.momentum, weight_decay=decay, fused=True)
+            if config.optimizer == "sgd"
+            else torch.optim.AdamW(listed, weight_decay=decay, fused=True, capturable=on_gpu)
+        )
+        graphed = on_gpu and config.cuda_graph and world_size() == 1
+        self._run: Callable[..., Tensor] = Graphed(self._step) if graphed else self._step
+
+    def _step(self, images: Tensor, draws: Tensor, labels: Tensor) -> Tensor:
+        views = torch.stack(
+            [self.render(self.views, *view) for view in zip(images, draws, strict=True)]
+        )
+        with autocast(self.device, self.precision):
+            loss = self.loss(views, labels)
+        loss.backward()  # type: ignore[no-untyped-call]
+        self.optimizer.step()
+        self.optimizer.zero_grad()
+        return average(loss.detach())
+
+    def step(self, batch: tuple[Tensor, ...], lr: float) -> Tensor:
+        """Learn from one batch. The loss stays on the device, so the host does not wait for it."""
+        for factor, rate in self.rates.items():
+            rate.fill_(factor * lr)
+        return self._run(*batch)
+
+    def forget_initial_statistics(self) -> None:
+        """Take the starting mean of 0 and variance of 1 out of batch norm's running averages.
+
+        They would otherwise distort the features of a run that has had only a few dozen steps.
+        """
+        for layer in self.model.modules():
+            if isinstance(layer, _BatchNorm):
+                mean, variance, updates = layer.buffers()
+                remaining = (1 - (layer.momentum or 0)) ** updates
+                mean.div_(1 - remaining)
+                variance.sub_(remaining).div_(1 - remaining).clamp_(min=0)
+
+    def state(self) -> dict[str, Tensor]:
+        tensors = {f"model.{name}": tensor for name, tensor in self.model.state_dict().items()}
+        for name, weight in self.weights.items():
+            for slot, tensor in self.optimizer.state.get(weight, {}).items():
+                tensors[f"optimizer.{name}.{slot}"] = tensor
+        return tensors
+
+    def restore(self, stored: Callable[[str], Mapping[str, Tensor]], source: object) -> None:
+        """Take up a ``state``, of which ``stored(prefix)`` gives the part under a prefix."""
+        load_strictly(self.model, stored("model."), source)
+        for key, tensor in stored("optimizer.").items():
+            name, _, slot = key.rpartition(".")
+            weight = self.weights[name]
+            # Fused kernels walk raw memory, so the state needs its weight's channels-last layout.
+            self.optimizer.state[weight][slot] = (
+                tensor.to(self.device) if slot == "step" else torch.empty_like(weight).copy_(tensor)
+            )

@@ -1,5 +1,0 @@
-"""NESum against accuracy, on a second data set."""
-
-from eigendecay.paper_figs.fig4 import whiteness
-
-FIGURES = {"fig7_whiteness": whiteness}

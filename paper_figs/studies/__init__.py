@@ -1,0 +1,1 @@
+"""Each study's figures, in a module of the study's name."""

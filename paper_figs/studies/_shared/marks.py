@@ -1,0 +1,14 @@
+"""Marks that the simulations' figures share: theory is a line and observation is a dot."""
+
+from typing import Any
+
+from matplotlib.axes import Axes
+
+LOSSES = {"whitening": r"$\|\Sigma - I\|^2$", "barlow": "Barlow Twins"}
+
+
+def learning_curves(axes: Axes, curve: dict[str, Any], colour: str, label: str = "") -> None:
+    """One of `gaussian_ridge.compare`'s results, with its standard errors."""
+    axes.loglog(curve["sizes"], curve["predicted"], color=colour, label=label)
+    axes.errorbar(curve["sizes"], curve["observed"], curve["stderr"], fmt="o", color=colour)
+    axes.set(xlabel="labelled rows $S$", ylabel="test error")

@@ -1,9 +1,0 @@
-"""Table 4."""
-
-from functools import partial
-
-from eigendecay.paper_figs.tables import rows, table
-
-__all__ = ["FIGURES", "rows"]
-
-FIGURES = {"table4_shift": partial(table, "Shifted test images", ("top1",))}

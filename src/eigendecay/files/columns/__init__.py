@@ -1,0 +1,1 @@
+"""Which column holds the features, the labels and the ids."""

@@ -1,0 +1,1 @@
+"""Labels: their values, their files, and which row each belongs to."""
