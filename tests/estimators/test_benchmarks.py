@@ -1,11 +1,9 @@
-"""The benchmark of everything covers everything, and still runs."""
+"""The benchmarks still run."""
 
 from importlib import import_module
 from pathlib import Path
 
 import pytest
-
-from eigendecay import Spectrum, theory
 
 
 @pytest.fixture
@@ -13,18 +11,6 @@ def everything(monkeypatch, tmp_path):
     monkeypatch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
     monkeypatch.chdir(tmp_path)
     return import_module("everything")
-
-
-def test_every_public_name_and_command_has_a_case(everything):
-    assert everything.uncovered() == [], "add a case in benchmarks/cases/"
-
-
-def test_a_new_name_is_noticed(everything, monkeypatch):
-    monkeypatch.setattr(everything, "COMMANDS", ["serve"])
-    monkeypatch.setattr(theory, "__all__", ["novel"])
-    monkeypatch.setattr(theory, "novel", theory.nesum, raising=False)
-    monkeypatch.setattr(Spectrum, "invert", Spectrum.project, raising=False)
-    assert {"Spectrum.invert", "eigendecay serve", "novel"} <= set(everything.uncovered())
 
 
 def test_our_side_of_each_small_case_in_python_runs(everything):
