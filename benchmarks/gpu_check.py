@@ -27,7 +27,7 @@ from eigendecay.experiments.result import environment
 from eigendecay.experiments.runtime.hardware import pick_device
 from eigendecay.experiments.training.loop import pretrain
 from eigendecay.experiments.training.views import draw, render
-from pretrain_speed import isolated, ours, theirs
+from speed.pretraining import isolated, ours, theirs
 
 
 class Interrupted(Exception):

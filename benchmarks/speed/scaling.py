@@ -1,6 +1,6 @@
 """Time and peak memory at a usual size, at ten times the rows and at ten times the features.
 
-python benchmarks/scaling.py [ROWS FEATURES]
+python benchmarks/speed/scaling.py [ROWS FEATURES]
 
 Each job runs once, on one thread, in a process of its own that has its imports already. Its memory
 is the most that it holds beyond them, sampled every millisecond. Pages of a mapped file do not

@@ -1,4 +1,4 @@
-"""How far `curves` predicts from what it observes: curves_accuracy.py FILE..."""
+"""How far `curves` predicts from what it observes: predicted_curves.py FILE..."""
 
 import sys
 from pathlib import Path

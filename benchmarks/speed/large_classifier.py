@@ -1,7 +1,7 @@
-"""Time and memory of PMPClassifier at scales too slow for everything.py.
+"""Time and memory of PMPClassifier on large inputs.
 
-python benchmarks/classifier_speed.py imagenet   12,811 x 2,048, 1,000 classes
-python benchmarks/classifier_speed.py graph      a pool of 100,000 x 384
+python benchmarks/speed/large_classifier.py imagenet   12,811 x 2,048, 1,000 classes
+python benchmarks/speed/large_classifier.py graph      a pool of 100,000 x 384
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Time reading one matrix from each format, beside the usual calls for that format.
 
-python benchmarks/reading.py EMBEDDINGS
+python benchmarks/speed/reading.py EMBEDDINGS
 
 polars joins in if it is installed. It takes its threads from POLARS_MAX_THREADS, and pyarrow from
 OMP_NUM_THREADS.

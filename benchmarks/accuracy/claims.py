@@ -1,4 +1,4 @@
-"""The long run of `eigendecay verify`: python benchmarks/claims.py OUT.json [EXAMPLES [SEED]]
+"""The long run of `eigendecay verify`: python benchmarks/accuracy/claims.py OUT.json [EXAMPLES [SEED]]
 
 It saves after each statement, and on a second call skips those that have passed.
 """

@@ -1,6 +1,6 @@
 """Time `partition` beside a float64 forward pass of one point a region through the same network.
 
-python benchmarks/regions_speed.py 256x4 128x3 --run RUN --data mnist
+python benchmarks/speed/regions.py 256x4 128x3 --run RUN --data mnist
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Few-label accuracy and calibration of PMPClassifier, against tuned probes and label spreading.
 
-python benchmarks/few_labels.py EMBEDDINGS.npz... [--counts 1 2 5] [--validation]
+python benchmarks/accuracy/few_labels.py EMBEDDINGS.npz... [--counts 1 2 5] [--validation]
 """
 
 import argparse
