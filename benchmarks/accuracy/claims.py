@@ -1,4 +1,6 @@
-"""The long run of `eigendecay verify`: python benchmarks/accuracy/claims.py OUT.json [EXAMPLES [SEED]]
+"""Do the papers' statements survive a long search for counterexamples?
+
+python benchmarks/accuracy/claims.py OUT.json [EXAMPLES [SEED]]
 
 It saves after each statement, and on a second call skips those that have passed.
 """

@@ -1,6 +1,5 @@
 """Linear regions of self-supervised ReLU networks (Muthivhi & van Zyl), beside their spectra."""
 
-import hashlib
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -21,6 +20,7 @@ from eigendecay.experiments.studies._shared.region_claims import (
 from eigendecay.experiments.study import Workspace
 from eigendecay.experiments.sweeps.inputs import Source
 from eigendecay.experiments.sweeps.jobs import Job, sweep
+from eigendecay.experiments.sweeps.keys import digest, key_repr
 
 if TYPE_CHECKING:
     from eigendecay.experiments.data.sources import Data
@@ -139,8 +139,8 @@ def train(cache: "Cache", settings: Settings, config: Config, dataset: str) -> "
     def measure(epoch: int, encoder: Any) -> dict[str, Any]:
         return survey(encoder if epoch else calibrated(encoder, data.train, config), corners)
 
-    digest = hashlib.sha256(repr((config, settings.planes)).encode()).hexdigest()[:8]
-    folder = cache.folder / "regions" / f"{dataset}-{config.method}-{config.seed}-{digest}"
+    key = digest(f"({key_repr(config)}, {settings.planes})", 8)
+    folder = cache.folder / "regions" / f"{dataset}-{config.method}-{config.seed}-{key}"
     with warnings.catch_warnings(action="ignore", category=CollapseWarning):
         return pretrain(data, config, folder, callback=measure, progress=False)
 

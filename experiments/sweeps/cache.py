@@ -1,15 +1,9 @@
-"""What studies share: images, trained encoders, features and finished measurements.
+"""What studies share: images, trained encoders, features and finished measurements."""
 
-Each is made on first use and kept in the workspace. Whoever asks for one that another process is
-making waits for it.
-"""
-
-import hashlib
 import json
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import fields
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -29,13 +23,10 @@ from eigendecay.experiments.result import Result
 from eigendecay.experiments.runs import Run
 from eigendecay.experiments.study import Workspace
 from eigendecay.experiments.sweeps.inputs import Downloaded, Net, Source, Trained
+from eigendecay.experiments.sweeps.keys import digest, key_fields, run_key
 from eigendecay.experiments.training.loop import pretrain
 
 Measurement = Callable[..., dict[str, Any]]
-
-
-def _digest(text: str, length: int) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:length]
 
 
 @contextmanager
@@ -51,6 +42,14 @@ def _turn(path: Path) -> Iterator[None]:
 
 
 class Cache:
+    """Makes each encoder, feature file and measurement on first use, and keeps it for later.
+
+    They lie in ``encoders/``, ``features/`` and ``measured/`` under the workspace's ``runs``. A
+    process that asks for one that another is making waits for it. A measurement's file is named
+    after its function, that function's module and its arguments' fields, so renaming any of those
+    orphans users' files. tests/experiments/test_cache.py pins the names.
+    """
+
     def __init__(self, workspace: Workspace) -> None:
         self.root, self.folder = workspace.data, Path(workspace.runs)
         self._split = lru_cache(lambda name, split: load_images(name, split, self.root))
@@ -72,9 +71,7 @@ class Cache:
     def run(self, net: Trained) -> Run:
         """The finished run, which is trained or resumed if need be."""
         config, name = net.config, net.images.name
-        values = [(f, getattr(config, f.name)) for f in fields(config) if f.compare]
-        changed = [(f.name, value) for f, value in values if value != f.default]
-        stem = f"{name}-{config.method}-{config.seed}-{_digest(repr(changed), 8)}"
+        stem = f"{name}-{config.method}-{config.seed}-{digest(run_key(config), 8)}"
         folder = self.folder / "encoders" / stem
         with _turn(folder):
             return pretrain(self.data(name), config, folder)
@@ -90,7 +87,7 @@ class Cache:
         if isinstance(net, Trained):
             return features(images, encoder, copies=source.copies)
         stem = f"{Path(net.name).name}-{source.name}-{source.split}"
-        path = self.folder / "features" / f"{stem}-{_digest(repr((net, source)), 8)}.npz"
+        path = self.folder / "features" / f"{stem}-{digest(repr((net, source)), 8)}.npz"
         with nullcontext() if path.exists() else _turn(path):
             embed(images, encoder, path, copies=source.copies, overwrite=True)
         with np.load(path) as file:
@@ -102,13 +99,13 @@ class Cache:
         def plain(spec: Any) -> dict[str, Any]:
             named = isinstance(spec, Source)
             seen = {"fingerprint": self._fingerprint(spec.name, spec.split)} if named else {}
-            return dict(vars(spec), **seen)
+            return key_fields(spec) | seen
 
         return json.dumps(arguments, default=plain)
 
     def path(self, measure: Measurement, *arguments: Any) -> Path:
         name = f"{measure.__module__.rpartition('.')[2]}.{measure.__name__}"
-        return self.folder / "measured" / f"{name}-{_digest(self._describe(arguments), 16)}.json"
+        return self.folder / "measured" / f"{name}-{digest(self._describe(arguments), 16)}.json"
 
     def measured(self, measure: Measurement, *arguments: Any) -> Result:
         """``measure(cache, *arguments)``, from its file if that is there and whole."""

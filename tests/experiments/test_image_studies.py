@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -32,9 +33,13 @@ CHANCE = 100 / 6
 
 
 @pytest.fixture(scope="module")
-def smoke(tmp_path_factory):
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("smoke")
+
+
+@pytest.fixture(scope="module")
+def smoke(folder):
     """Every study's result, as it is read back from its file."""
-    folder = tmp_path_factory.mktemp("smoke")
     for name in STUDIES:
         run_study(name, "smoke", Workspace(folder / "none", folder)).save(folder / f"{name}.json")
     return {name: Result.load(folder / f"{name}.json") for name in STUDIES}
@@ -66,6 +71,12 @@ def test_figures_are_drawn_from_any_one_run_and_say_what_is_missing(name, smoke)
     for build in draw._module(name).FIGURES.values():
         title = build(replace(result, data={"runs": [kept], "failed": failed})).get_suptitle()
         assert f"failed runs left out: {len(lost)}" in title
+
+
+def test_the_cache_has_the_names_that_the_release_gave(smoke, folder):
+    released = json.loads((Path(__file__).parents[1] / "data/cache-v1/names.json").read_bytes())
+    names = {path.relative_to(folder).as_posix() for path in folder.glob("*/[!.]*")}
+    assert names >= set(released["smoke"])
 
 
 def test_every_scheme_learns_and_top5_tops_top1(smoke):

@@ -1,5 +1,6 @@
 import json
 from dataclasses import asdict, replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -52,6 +53,11 @@ def test_smoke_runs_all_fourteen_pairs_and_draws_them(smoke):
     assert len(smoke.data["claims"]) == 9
     for build in FIGURES.values():
         assert any(axes.has_data() for axes in build(smoke).axes)
+
+
+def test_the_runs_have_the_names_that_the_release_gave(smoke, workspace):
+    released = json.loads((Path(__file__).parents[1] / "data/cache-v1/names.json").read_bytes())
+    assert {path.name for path in workspace.runs.glob("regions/*")} >= set(released["regions"])
 
 
 def test_finished_runs_are_skipped(smoke, workspace, monkeypatch):
