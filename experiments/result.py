@@ -35,7 +35,11 @@ def environment() -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Result:
-    """A study's measurements as plain JSON values, and the config (with seeds) that gave them."""
+    """A study's measurements as plain JSON values, and the config (with seeds) that gave them.
+
+    ``data`` holds the measurements of ``study`` at ``scale``, and ``environment`` the hardware and
+    library versions.
+    """
 
     study: str
     scale: str
@@ -44,11 +48,13 @@ class Result:
     environment: dict[str, Any] = field(default_factory=environment)
 
     def save(self, path: str | Path) -> None:
+        """Write the result as JSON, atomically."""
         with atomic(Path(path)) as scratch:
             scratch.write_text(json.dumps({"format_version": FORMAT_VERSION} | asdict(self)) + "\n")
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
+        """Read a result file. This needs no torch."""
         try:
             fields = json.loads(Path(path).read_bytes())
             if (found := fields.pop("format_version")) != FORMAT_VERSION:

@@ -14,6 +14,7 @@ KNOWN = "Sequential, Linear, BatchNorm1d, ReLU, LeakyReLU, Flatten, Dropout and 
 def from_sequential(model: nn.Module) -> Network:
     """The network that ``model`` computes on flat inputs in evaluation mode, up to its last ReLU.
 
+    The result is a `~eigendecay.sim.regions.Network`, for `~eigendecay.sim.regions.partition`.
     Batch norm is folded in from its running statistics, in float64. ``model`` is not changed.
     """
     return fold(list(_steps(model, "model")))

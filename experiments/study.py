@@ -24,7 +24,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Workspace:
-    """Where a study finds its images, where it keeps its runs, and what carries them out."""
+    """Where a study finds its images (``data``) and keeps its ``runs``.
+
+    With a ``cluster``, each run gets a process of its own.
+    """
 
     data: str | Path
     runs: str | Path
@@ -44,6 +47,7 @@ def load_study(name: str) -> ModuleType:
 
 
 def run_study(name: str, scale: str, workspace: Workspace) -> Result:
+    """Run the study ``name`` at the scale ``"smoke"``, ``"cpu"`` or ``"paper"``."""
     study = load_study(name)
     choose("scale", scale, study.SCALES)
     config = study.SCALES[scale]

@@ -1,1 +1,1 @@
-"""One study a file: see `eigendecay.experiments.study` for what each provides."""
+"""One module per study, each with ``SCALES`` and ``run(settings, workspace)``."""

@@ -15,6 +15,7 @@ class Network:
     """Layers ``h -> act(W h + b)``, where ``act(z)`` is ``z`` above zero and ``slope * z`` below.
 
     Every layer has the activation. A linear output layer adds no regions, so it is left out.
+    ``weights``, ``biases`` and ``slopes`` have one entry per layer.
     """
 
     weights: tuple[FloatArray, ...]

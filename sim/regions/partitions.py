@@ -23,6 +23,7 @@ MARGIN = 1.2  # The half-width, in circumradii, at which a plane's three inputs 
 class Partition:
     """The linear regions of a square: convex polygons, on each of which no neuron changes sign.
 
+    ``half_width`` is half the side of the square.
     ``len()`` counts them. ``areas``, ``sides`` and ``eccentricity`` have one entry a region; the
     last is the largest distance between two vertices over the smallest. If they were kept,
     ``vertices`` (sides.sum(), 2) lists polygon after polygon, each anticlockwise, and
