@@ -14,6 +14,7 @@ from eigendecay.experiments.data.sources import Data
 from eigendecay.experiments.objectives.base import Objective
 from eigendecay.experiments.runtime.hardware import autocast
 from eigendecay.experiments.training.batches import ready
+from eigendecay.experiments.training.inputs import by_labelling
 
 COLLAPSED_SPREAD, COLLAPSED_NESUM = 0.01, 1.5
 
@@ -69,23 +70,27 @@ def collapse(record: dict[str, Any], images: int, needs_labels: bool) -> str | N
 class Monitor:
     """Measures a network on fixed images, without views.
 
-    The probe is fitted on up to ``count`` training images. It is scored, and the spectra are taken,
-    on up to half as many test images. If there is no labelled test split, every fifth of the
-    training images is kept from the probe to stand for one.
+    The probe is fitted on up to ``count`` labelled training images. It is scored, and the spectra
+    are taken, on up to half as many test images. If there is no labelled test split, every fifth of
+    the training images is kept from the probe to stand for one. Where that leaves room, unlabelled
+    training images add to the spectra.
     """
 
-    def __init__(self, data: Data, count: int, size: int) -> None:
-        train, test = data.train.sample(count), data.test
+    def __init__(self, data: Data, count: int, size: int, missing: list[str]) -> None:
+        train, rest = by_labelling(data.train, missing)
+        train = train.sample(count)
+        test = None if data.test is None else by_labelling(data.test, missing)[0]
         self.fitted: Images | None = None
         if train.labels is None or len(train) < 10 or len(np.unique(train.labels)) < 2:
-            scored = train.sample(count // 2)
-        elif test is None or test.labels is None or len(test) < 2:
+            scored, rest = data.train.sample(count // 2), rest.take(slice(0))
+        elif test is None or len(test) < 2:
             held = np.arange(len(train)) % 5 == 4
             order = np.argsort(train.labels, kind="stable")
             self.fitted, scored = ready(train.take(order[~held]), size), train.take(order[held])
         else:
             self.fitted, scored = ready(train, size), test.sample(count // 2)
         self.scored = ready(scored, size)
+        self.shown = [self.scored, ready(rest.sample(count // 2 - len(scored)), size)]
         self.framing = Framing(size)
 
     @torch.no_grad()
@@ -95,7 +100,8 @@ class Monitor:
                 batches = images.batches(self.framing, model.config.batch_size, device)
                 return torch.cat([model.encoder(batch / 255).float() for batch in batches])
 
-        features = encode(self.scored, "float32")  # bfloat16 would put a floor under the spectrum.
+        # bfloat16 would put a floor under the spectrum.
+        features = torch.cat([encode(images, "float32") for images in self.shown if len(images)])
         projections = model.projector(features)
         if not projections.isfinite().all():
             raise FloatingPointError
@@ -104,6 +110,8 @@ class Monitor:
             assert self.fitted.labels is not None
             classes, codes = np.unique(self.fitted.labels, return_inverse=True)
             fitted = encode(self.fitted, precision)
-            guess = ridge_probe(fitted, torch.from_numpy(codes).to(device), features)
+            guess = ridge_probe(
+                fitted, torch.from_numpy(codes).to(device), features[: len(self.scored)]
+            )
             record["accuracy"] = float(np.mean(classes[guess.cpu().numpy()] == self.scored.labels))
         return record

@@ -51,8 +51,6 @@ def _labels(y: ArrayLike, count: int) -> Array:
     labels = np.asarray(y)
     if labels.shape not in ((count,), (count, 1)):
         raise ValueError(f"{count} images need {count} labels, got shape {labels.shape}")
-    if labels.dtype.kind == "f" and np.isnan(labels).any():
-        raise ValueError(f"label {np.isnan(labels).argmax()} is NaN")
     return (labels.astype(str) if labels.dtype.kind in "OS" else labels).reshape(count)
 
 

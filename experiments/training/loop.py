@@ -8,12 +8,11 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from eigendecay.experiments.config import Config
-from eigendecay.experiments.data.images import Framing, Images
+from eigendecay.experiments.data.images import Images
 from eigendecay.experiments.data.sources import Data, load_data
 from eigendecay.experiments.encoders.networks import Encoder, build_encoder
 from eigendecay.experiments.monitor import CollapseWarning, Monitor, collapse
@@ -31,6 +30,12 @@ from eigendecay.experiments.runtime.hardware import fast_kernels, pick_device, p
 from eigendecay.experiments.runtime.locks import exclusive
 from eigendecay.experiments.runtime.progress import progress_bar
 from eigendecay.experiments.training.batches import Batches, ready
+from eigendecay.experiments.training.inputs import (
+    image_size,
+    missing_labels,
+    normalisation,
+    training_images,
+)
 from eigendecay.experiments.training.learner import Learner
 
 Callback = Callable[[int, Encoder], Mapping[str, Any] | None]
@@ -49,6 +54,7 @@ def pretrain(
     root: str | Path = "data",
     callback: Callback | None = None,
     progress: bool = True,
+    missing_label: object = None,
 ) -> Run:
     """Train an encoder into the folder ``out``.
 
@@ -58,80 +64,49 @@ def pretrain(
     ``callback(epoch, encoder)`` is called before training, with epoch 0, and after each epoch, with
     the encoder in evaluation mode. A dict of JSON values that it returns joins that epoch's record
     in ``Run.history``, and so survives a restart.
+
+    Images with labels such as NaN, "N/A" or "unlabeled" count as unlabelled: self-supervised
+    methods train on them, while the probe and the supervised methods leave them out.
+    ``missing_label`` names the value or values to treat so instead, and ``""`` names none.
     """
     out, device = Path(out), pick_device(config.device)
     needs_labels = find_objective(config.method).needs_labels
     with process_group(device), ExitStack() as stack:
         loaded = data if isinstance(data, Data) else first_ahead(lambda: load_data(data, root))
-        images = _training_images(loaded, config, needs_labels)
-        size = config.size or _natural_size(images, config)
+        missing = missing_labels(loaded, missing_label)
+        images = training_images(loaded, config, missing, needs_labels)
         on_first(lambda: stack.enter_context(exclusive(out / ".lock", out)))
-        run = on_first(lambda: _open_run(out, config, images, size, device))
+        run = on_first(lambda: _open_run(out, config, images, missing, device))
         if not run.finished:
             stack.enter_context(fast_kernels(device))
-            _Training(run, config, loaded, images, device, callback).to_the_end(progress)
+            _Training(run, config, loaded, images, missing, device, callback).to_the_end(progress)
         return on_first(lambda: Run.load(out))
 
 
-def _training_images(data: Data, config: Config, needs_labels: bool) -> Images:
-    images, extra = data.train, data.unlabeled
-    if needs_labels and (images.labels is None or len(np.unique(images.labels)) < 2):
-        raise ValueError(f"{config.method} needs images labelled with at least two classes")
-    if extra is not None and not needs_labels:
-        if images.folder and extra.folder:
-            paths = [str(images.folder.absolute() / name) for name in images.items]
-            paths += [str(extra.folder.absolute() / name) for name in extra.items]
-            images = Images(np.array(paths), folder=images.folder)
-        elif images.items.shape[1:] == extra.items.shape[1:]:
-            images = Images(np.concatenate([images.items, extra.items]))
-        else:
-            raise ValueError("the unlabeled images must have the shape of the training images")
-    return images.sample(config.limit)
-
-
-def _natural_size(images: Images, config: Config) -> int:
-    if images.folder:
-        return 224 if config.encoder == "resnet50" else 32
-    return int(min(images.items.shape[1:3]))
-
-
-def _normalisation(images: Images, config: Config, size: int) -> dict[str, list[float]]:
-    """Each channel's mean and deviation: the config's, or else those of a sample of the images."""
-    sample = torch.cat(
-        list(images.sample(max(2_000_000 // size**2, 64)).batches(Framing(size), 256))
-    )
-    std, mean = torch.std_mean(sample.double() / 255, (0, 2, 3))
-    found = {
-        "mean": config.mean or mean.tolist(),
-        "std": config.std or std.clamp(min=0.01).tolist(),
-    }
-    for name, values in found.items():
-        if len(values) != images.channels:
-            raise ValueError(
-                f"{name} has {len(values)} entries, for {images.channels}-channel images"
-            )
-    return {name: [round(value, 6) for value in values] for name, values in found.items()}
-
-
-def _open_run(out: Path, config: Config, images: Images, size: int, device: torch.device) -> Run:
-    fingerprint = images.fingerprint()
+def _open_run(
+    out: Path, config: Config, images: Images, missing: list[str], device: torch.device
+) -> Run:
+    fingerprint, size = images.fingerprint(), image_size(images, config)
     for cut_short in out.glob(f".[0-9]*.{CHECKPOINT}"):  # What a kill during a save leaves.
         cut_short.unlink()
     if not ((out / CHECKPOINT).exists() or (out / DESCRIPTION).exists()):
         inputs = {"size": size, "count": len(images), "fingerprint": fingerprint}
+        inputs["missing_labels"] = missing
         found = environment()
         found["hardware"] |= {
             "device": torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu",
             "precision": pick_precision(config.precision, device),
             "processes": world_size(),
         }
-        return Run(out, config, inputs | _normalisation(images, config, size), found)
+        return Run(out, config, inputs | normalisation(images, config, size), found)
     run = Run.load(out)
     changes = [
         f"{f.name} {getattr(run.config, f.name)!r}, not {getattr(config, f.name)!r}"
         for f in fields(config)
         if f.compare and getattr(run.config, f.name) != getattr(config, f.name)
     ]
+    if (before := run.inputs.get("missing_labels", missing)) != missing and not changes:
+        changes = [f"the missing labels {before}, not {missing}"]
     if changes or run.inputs["fingerprint"] != fingerprint:
         other = "; ".join(changes) or "other images"
         raise ValueError(f"{out} holds a run with {other}. Choose another folder")
@@ -145,6 +120,7 @@ class _Training:
         config: Config,
         data: Data,
         images: Images,
+        missing: list[str],
         device: torch.device,
         callback: Callback | None,
     ) -> None:
@@ -163,8 +139,9 @@ class _Training:
             self.learner.restore(run.tensors, run.folder / CHECKPOINT)
             self.losses[: run.step] = run.tensors("losses")[""]
         if rank() == 0:
-            train = images if data.unlabeled is None else data.train.sample(config.limit)
-            self.monitor = Monitor(Data(train, data.test), config.probe_images, size)
+            mixed = data.unlabeled is not None and not objective.needs_labels
+            train = data.train.sample(config.limit) if mixed else images
+            self.monitor = Monitor(Data(train, data.test), config.probe_images, size, missing)
         self.saved_step, self.saved_at = run.step, time.perf_counter()
 
     def to_the_end(self, progress: bool) -> None:
@@ -245,7 +222,7 @@ class _Training:
         except FloatingPointError:
             raise self.diverged("the features are", self.run.step) from None
         if epoch and (
-            how := collapse(record, len(self.monitor.scored), learner.model.needs_labels)
+            how := collapse(record, sum(map(len, self.monitor.shown)), learner.model.needs_labels)
         ):
             record["collapsed"] = True
             advice = "a very short run may not have spread out yet; otherwise try a lower lr"

@@ -41,6 +41,14 @@ def pretrain(
         list[str] | None,
         Option("--set", metavar="NAME=VALUE", help="Any other setting. May be repeated."),
     ] = None,
+    missing_label: Annotated[
+        list[str] | None,
+        Option(
+            metavar="VALUE",
+            help="A label or subfolder that marks unlabelled images. May be repeated. By default"
+            " those are nan, N/A, unlabeled and the like; '' makes every label a class.",
+        ),
+    ] = None,
     root: Root = Path("data"),
     out: Annotated[
         Path | None, Option(help="Run folder (default runs/DATA-METHOD-ENCODER).")
@@ -62,7 +70,7 @@ def pretrain(
     from eigendecay.experiments import training
     from eigendecay.experiments.runtime.distributed import leads
 
-    run = training.pretrain(data, chosen, out, root=root)
+    run = training.pretrain(data, chosen, out, root=root, missing_label=missing_label or None)
     if not leads():
         return
     first, last = run.history[0], run.history[-1]
