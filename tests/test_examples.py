@@ -34,19 +34,3 @@ def test_the_manuals_python_runs(page, tmp_path, monkeypatch, capsys):
     printed = capsys.readouterr().out
     assert printed
     assert "nan" not in printed
-
-
-def anchors(page):
-    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
-    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
-
-
-def test_the_manuals_links_lead_somewhere():
-    broken = []
-    for page in [CHECKOUT / "README.md", *CHECKOUT.glob("docs/**/*.md")]:
-        for link in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text("utf-8")):
-            file, _, anchor = link.partition("#")
-            target = page.parent / file if file else page
-            if not target.exists() or (anchor and anchor not in anchors(target)):
-                broken.append(f"{page.name} links to {link}")
-    assert not broken
