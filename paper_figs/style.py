@@ -1,5 +1,6 @@
 """The one style of every figure. Nothing here touches pyplot or the user's own settings."""
 
+import io
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -11,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from eigendecay.files.atomic import atomic
+from eigendecay.paper_figs.seal import blank_metadata, sealed
 
 P = ParamSpec("P")
 
@@ -68,7 +70,10 @@ def plain(text: object) -> str:
 
 
 def save(figure: Figure, path: Path) -> Path:
-    """Write ``figure`` in the format that the suffix names."""
-    with mpl.rc_context(STYLE), atomic(path) as scratch:
-        figure.savefig(scratch)
+    """Write ``figure`` as PNG, PDF or SVG, whichever the suffix names."""
+    suffix, content = path.suffix[1:].lower(), io.BytesIO()
+    with mpl.rc_context(STYLE):
+        figure.savefig(content, format=suffix, metadata=blank_metadata(suffix))
+    with atomic(path) as scratch:
+        scratch.write_bytes(sealed(content.getvalue()))
     return path

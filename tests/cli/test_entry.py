@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from eigendecay.cli import COMMANDS, EXPERIMENTS_EXTRA
+from eigendecay.cli import COMMANDS
+from eigendecay.cli.failures import EXPERIMENTS_EXTRA
 from eigendecay.files import embeddings
 
 PROJECT = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]

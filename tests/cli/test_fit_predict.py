@@ -123,13 +123,14 @@ def test_columns_sorted_as_text_are_not_matched_to_an_array(cli, undrawn):
 def test_no_input_is_overwritten(cli, fitted, tmp_path):
     np.savez("model.npz", X=X, y=LABELS)
     (tmp_path / "link.csv").symlink_to("x.csv")
+    (tmp_path / "model.csv").symlink_to("out/model.npz")
     before = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
     for command in [
         "fit model.npz --out .",
         "fit x.csv --pool model.npz --out out/../model.npz",
         "fit model.npz --labels x.csv --out x.csv",
         "predict out link.csv --out x.csv",
-        "predict out x.csv --out out/model.npz",
+        "predict out x.csv --out model.csv",
     ]:
         assert refused(cli(*command.split()), "would be overwritten")
     assert before == {path: path.read_bytes() for path in tmp_path.rglob("*.*")}

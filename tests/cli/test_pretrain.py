@@ -60,7 +60,7 @@ def test_a_repeated_command_prints_the_same_table_and_another_is_refused(cli):
         (["pretrain", "images.npz", "--config", "images.npz"], "images.npz is not TOML"),
         (["pretrain", "images.npz", "--device", "cuda:99"], "there is no device cuda:99"),
         (["pretrain", "images.npz", "--set", "mean=[0.5]"], "mean has 1 entries, for 3-channel"),
-        (["embed", "images.npz", "--encoder", "x", "--out", "images.npz"], "holds the images"),
+        (["embed", "images.npz", "--encoder", "x", "--out", "images.npz"], "is an input"),
         (["embed", "images.npz", "--encoder", "x", "--out", "a.csv"], "must end in .npz"),
         (["embed", "images.npz", "--encoder", "x", "--split", "test"], "has no split 'test'"),
     ],

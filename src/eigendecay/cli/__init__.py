@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs when it runs, which keeps start-up fast."""
 
+import io
+import os
 import sys
 import warnings
 from importlib import import_module
@@ -8,16 +10,13 @@ from typing import Annotated
 import typer
 
 from eigendecay import __version__
+from eigendecay.cli.failures import explain
 from eigendecay.cli.output import note
 
 COMMANDS = (
     *("demo", "spectrum", "curves", "verify", "fit", "predict", "forecast"),
     *("pretrain", "embed", "regions", "run", "figures"),
 )
-EXPERIMENTS_EXTRA = {
-    *("filelock", "huggingface_hub", "llvmlite", "numba"),
-    *("submitit", "timm", "torch", "torchvision", "transformers"),
-}
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -41,37 +40,45 @@ def options(
     version: Annotated[
         bool, typer.Option("--version", callback=print_version, help="Print the version and exit.")
     ] = False,
+    debug: Annotated[  # `main` takes it from the arguments, so that it may stand anywhere.
+        bool,
+        typer.Option("--debug", help="Show an error's traceback. It may also follow the command."),
+    ] = False,
 ) -> None:
-    """Spectra, learning curves and few-label classifiers for self-supervised features."""
+    """Spectra, learning curves and few-label classifiers for self-supervised features.
 
-
-def install_command() -> str:
-    """What adds the extra to this environment, whether eigendecay came from a clone, wheel or URL.
-
-    It names the libraries, since an index may hold another package under our name.
+    Results go to standard output, as UTF-8. Progress, warnings and errors go to standard error.
+    The exit status is 0 on success, 1 on failure, and 2 for an unknown or malformed option.
     """
-    from importlib.metadata import distribution
-
-    package = distribution("eigendecay")
-    pairs = (line.partition(";") for line in package.requires or ())
-    libraries = " ".join(f'"{name.strip()}"' for name, _, when in pairs if "experiments" in when)
-    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
-    if (package.read_text("INSTALLER") or "").strip() == "uv":  # Its environments have no pip.
-        return f"uv pip install --python {python} {libraries}"
-    return f"{python} -m pip install {libraries}"
 
 
 def main() -> None:
-    """Run a command. A warning is one line on standard error; so is bad input, with status 1."""
+    """Run a command. A warning is one line on standard error; so is a failure, with status 1."""
+    given = sys.argv[1:]
+    end = given.index("--") if "--" in given else len(given)
+    sys.argv[1:] = [word for word in given[:end] if word != "--debug"] + given[end:]
+    debug = "--debug" in given[:end]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
-            app(prog_name="eigendecay")
-    except (ValueError, OSError) as error:
-        sys.exit(f"error: {error}")
-    except MemoryError as error:
-        sys.exit(f"error: out of memory. {error}".strip())
-    except ModuleNotFoundError as error:
-        if error.name not in EXPERIMENTS_EXTRA:
+            try:
+                app(prog_name="eigendecay")
+            finally:
+                flush_results()
+    except BrokenPipeError:
+        sys.exit(1)
+    except Exception as error:
+        if debug:
             raise
-        sys.exit(f"error: this needs {error.name}. Add the experiments extra: {install_command()}")
+        sys.exit(f"error: {explain(error)}")
+
+
+def flush_results() -> None:
+    """Meet a closed pipe or a full disk now, rather than as the interpreter exits."""
+    try:
+        print(end="", flush=True)
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise

@@ -7,16 +7,23 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from eigendecay.cli.destinations import (
+    PNG,
+    FigureFolder,
+    Formats,
+    Overwrite,
+    claim,
+    figure_files,
+    write_figure,
+)
 from eigendecay.cli.inputs import EmbeddingsFile, Features, IdColumns, LabelColumn, Labels
 from eigendecay.cli.output import (
-    FigureFolder,
     JsonFlag,
     Seed,
     Sizes,
     numbers,
     print_json,
     print_table,
-    write_figure,
 )
 
 if TYPE_CHECKING:
@@ -26,20 +33,36 @@ if TYPE_CHECKING:
 def curves(
     file: EmbeddingsFile,
     sizes: Sizes = None,
-    betas: Annotated[str, typer.Option(metavar="LIST", help="PMP's exponents.")] = "0,1,2",
+    betas: Annotated[
+        str, typer.Option(metavar="LIST", help="PMP's exponents, one curve each.")
+    ] = "0,1,2",
     ridge: Annotated[
-        float | None, typer.Option(help="sigma^2 on standardised features. Default: the best.")
+        float | None,
+        typer.Option(help="sigma^2 on standardised features. Default: the best in theory."),
     ] = None,
-    repeats: Annotated[int, typer.Option(help="Subsets of each size in each of 4 folds.")] = 8,
+    repeats: Annotated[
+        int, typer.Option(help="Training subsets per size, in each of 4 folds.")
+    ] = 8,
     labels: Labels = None,
     label_column: LabelColumn = None,
     id_columns: IdColumns = None,
     features: Features = None,
     seed: Seed = 0,
     out: FigureFolder = Path("out"),
+    formats: Formats = PNG,
+    overwrite: Overwrite = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Plot predicted against observed learning curves, before and after PMP."""
+    """Plot predicted against observed learning curves, before and after PMP.
+
+    Writes curves.png. By default there are 12 sizes, from 10 up to half the labelled rows or 8,000,
+    whichever is less.
+
+    The JSON has the fields of Curves for the raw features, and under pmp those for each exponent.
+    """
+    pictures = figure_files(out, "curves", formats)
+    claim(pictures, [file, labels], overwrite)
+
     from eigendecay.estimators.comparison.curves import compare_curves
     from eigendecay.files.embeddings import read_embeddings
 
@@ -58,7 +81,7 @@ def curves(
 
     from eigendecay.paper_figs.curves import curves_figure
 
-    write_figure(curves_figure(found, file.name), out / "curves.png")
+    write_figure(curves_figure(found, file.name), pictures)
 
 
 def print_curves(found: Sequence["Curves"]) -> None:

@@ -3,15 +3,32 @@
 from pathlib import Path
 
 from eigendecay.cli.curves import print_curves
-from eigendecay.cli.output import FigureFolder, write_figure
+from eigendecay.cli.destinations import (
+    PNG,
+    FigureFolder,
+    Formats,
+    Overwrite,
+    claim,
+    figure_files,
+    write_figure,
+)
 
 DEMO_FILE = Path(__file__).parents[1] / "data" / "cifar10-dinov2.npz"
 TITLE = "DINOv2-small on CIFAR-10"
 POOL_ROWS = 3000
 
 
-def demo(out: FigureFolder = Path("out")) -> None:
-    """Run the main jobs on real embeddings that come with the package."""
+def demo(
+    out: FigureFolder = Path("out"), formats: Formats = PNG, overwrite: Overwrite = False
+) -> None:
+    """Run the main jobs on real embeddings that come with the package.
+
+    Writes curves.png, spectrum.png and forecast.png.
+    """
+    files = {name: figure_files(out, name, formats) for name in ("curves", "spectrum", "forecast")}
+    for pictures in files.values():
+        claim(pictures, [], overwrite)
+
     import numpy as np
 
     from eigendecay import Pool, Spectrum, compare_curves, forecast
@@ -43,6 +60,6 @@ def demo(out: FigureFolder = Path("out")) -> None:
     from eigendecay.paper_figs.outlook import forecast_figure
     from eigendecay.paper_figs.spectra import spectra_figure
 
-    write_figure(curves_figure(curves, TITLE), out / "curves.png")
-    write_figure(spectra_figure({TITLE: spectrum}), out / "spectrum.png")
-    write_figure(forecast_figure(outlook, title=TITLE), out / "forecast.png")
+    write_figure(curves_figure(curves, TITLE), files["curves"])
+    write_figure(spectra_figure({TITLE: spectrum}), files["spectrum"])
+    write_figure(forecast_figure(outlook, title=TITLE), files["forecast"])

@@ -5,8 +5,15 @@ from typing import Annotated
 
 import typer
 
+from eigendecay.cli.destinations import (
+    Overwrite,
+    claim,
+    file_at,
+)
 from eigendecay.cli.images import Device, Root, Source
 from eigendecay.cli.output import JsonFlag, Seed, print_json
+
+EMBEDDINGS = "embeddings.npz"
 
 
 def embed(
@@ -18,26 +25,59 @@ def embed(
             " checkpoint file, barlow-resnet50, simclr-resnet50, swav-resnet50 or mocov3-vit-b16."
         ),
     ],
-    out: Annotated[Path, typer.Option(help="The .npz file to write.")] = Path("embeddings.npz"),
-    split: Annotated[str, typer.Option(help="train, test, or another of the set's.")] = "train",
+    out: Annotated[
+        str, typer.Option(metavar="PATH", help=f"The .npz file, or a folder for {EMBEDDINGS}.")
+    ] = EMBEDDINGS,
+    split: Annotated[
+        str,
+        typer.Option(
+            help="train, test, or another split of the set. In a folder without splits, train is"
+            " everything."
+        ),
+    ] = "train",
     size: Annotated[
-        int | None, typer.Option(min=1, help="Image side, if not the encoder's.")
+        int | None,
+        typer.Option(
+            min=1, help="Image side in pixels. Smaller is faster. Default: the encoder's."
+        ),
     ] = None,
-    limit: Annotated[int | None, typer.Option(min=1, help="Embed a sample of this many.")] = None,
+    limit: Annotated[
+        int | None, typer.Option(min=1, help="Embed a fixed random sample of this many images.")
+    ] = None,
     copies: Annotated[
-        int, typer.Option(min=0, help="Embed this many random crops and flips of each image.")
+        int,
+        typer.Option(
+            min=0,
+            help="Embed this many random crops and flips per image, as consecutive rows, in place"
+            " of its central crop.",
+        ),
     ] = 0,
     seed: Seed = 0,
-    batch_size: Annotated[int | None, typer.Option(min=1, help="Images at a time.")] = None,
-    precision: Annotated[str, typer.Option(help="float32, or the faster bfloat16.")] = "float32",
+    batch_size: Annotated[
+        int | None, typer.Option(min=1, help="Images per batch. Default: set by their size.")
+    ] = None,
+    precision: Annotated[
+        str,
+        typer.Option(
+            help="float32, or bfloat16, which is faster but adds noise to the weakest directions."
+        ),
+    ] = "float32",
     device: Device = None,
     root: Root = Path("data"),
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace another file.")] = False,
+    overwrite: Overwrite = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Write the features of images. Run the same command again to resume."""
-    if out.exists() and Path(data).exists() and out.samefile(data):
-        raise ValueError(f"{out} holds the images: choose another --out")
+    """Write the features of images. Run the same command again to resume.
+
+    Embeddings of other images, or from other settings, are replaced only with --overwrite.
+
+    The JSON has out, rows and features.
+    """
+    from zipfile import is_zipfile
+
+    path = file_at(out, EMBEDDINGS)
+    # Embeddings are costly, so `embedding.embed` goes on to check that they are of this very job.
+    claim({path: is_zipfile}, [Path(data), Path(encoder)], overwrite)
 
     from eigendecay.experiments import embedding
     from eigendecay.experiments.runtime.distributed import leads
@@ -45,7 +85,7 @@ def embed(
     rows, dim = embedding.embed(
         data,
         encoder,
-        out,
+        path,
         split=split,
         root=root,
         size=size,
@@ -59,6 +99,6 @@ def embed(
     )
     if leads():
         if as_json:
-            print_json({"out": str(out), "rows": rows, "features": dim})
+            print_json({"out": str(path), "rows": rows, "features": dim})
         else:
-            print(f"{out}: {rows:,} rows of {dim:,} features")
+            print(f"{path}: {rows:,} rows of {dim:,} features")

@@ -1,10 +1,20 @@
 """``eigendecay fit``."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from eigendecay.cli.destinations import (
+    PNG,
+    Formats,
+    Overwrite,
+    claim,
+    figure_files,
+    file_at,
+    write_figure,
+)
 from eigendecay.cli.inputs import (
     MODEL,
     EmbeddingsFile,
@@ -13,10 +23,8 @@ from eigendecay.cli.inputs import (
     LabelColumn,
     Labels,
     Pool,
-    file_at,
-    keep_inputs,
 )
-from eigendecay.cli.output import JsonFlag, note, print_json, print_table, write_figure
+from eigendecay.cli.output import JsonFlag, note, print_json, print_table
 
 
 def fit(
@@ -24,23 +32,44 @@ def fit(
     labels: Labels = None,
     pool: Pool = None,
     propagate: Annotated[
-        bool, typer.Option("--propagate", help="Let the unlabelled rows' neighbour graph vote.")
+        bool,
+        typer.Option(
+            "--propagate",
+            help="Propagate labels over the pool's neighbour graph. The model then holds a"
+            " projection of the pool's rows.",
+        ),
     ] = False,
-    beta: Annotated[str, typer.Option(help="PMP's exponent, none or auto.")] = "auto",
-    ridge: Annotated[str, typer.Option(help="sigma^2 on rows of unit length, or auto.")] = "auto",
-    loss: Annotated[str, typer.Option(help="squared, logistic or auto.")] = "auto",
+    beta: Annotated[
+        str, typer.Option(help="PMP's exponent, auto, or none to leave the spectrum alone.")
+    ] = "auto",
+    ridge: Annotated[
+        str, typer.Option(help="The penalty sigma^2 on rows of unit length, or auto.")
+    ] = "auto",
+    loss: Annotated[
+        str, typer.Option(help="squared, logistic, or auto, which may blend them.")
+    ] = "auto",
     label_column: LabelColumn = None,
     id_columns: IdColumns = None,
     features: Features = None,
-    out: Annotated[Path, typer.Option(help="The model's file, or a folder.")] = Path("out", MODEL),
+    out: Annotated[
+        str, typer.Option(metavar="PATH", help=f"The model's file, or a folder for {MODEL}.")
+    ] = f"out/{MODEL}",
+    formats: Formats = PNG,
+    overwrite: Overwrite = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Fit a self-tuned classifier to a few labelled rows and many unlabelled ones."""
+    """Fit a self-tuned classifier to a few labelled rows and many unlabelled ones.
+
+    Writes the model, and NAME-selection.png beside it.
+
+    The JSON has model, figure, features, labelled, pool, classes, counts, beta, ridge, loss,
+    accuracy and reason.
+    """
     exponent = None if beta.lower() == "none" else number_or_auto("--beta", beta)
     penalty = number_or_auto("--ridge", ridge)
-    out = file_at(out, MODEL)
-    picture = out.with_name(f"{out.stem}-selection.png")
-    keep_inputs([out, picture], [file, labels, pool])
+    path = file_at(out, MODEL)
+    pictures = figure_files(path.parent, f"{path.stem}-selection", formats)
+    claim({path: is_model} | pictures, [file, labels, pool], overwrite)
 
     import numpy as np
 
@@ -54,14 +83,14 @@ def fit(
     model = Probe(exponent, penalty, loss, propagate).fit(X, y, X_unlabeled=rows)
     if data.columns:
         model.feature_names_in_ = np.array(data.columns, object)
-    model.save(out)
-    note(f"wrote {out}")
+    model.save(path)
+    note(f"wrote {path}")
 
     classes, counts = np.unique(y, return_counts=True)
     pooled = len(data.X if rows is None else rows)
     if as_json:
         print_json(
-            {"model": str(out), "figure": str(picture), "features": X.shape[1]}
+            {"model": str(path), "figure": str(next(iter(pictures))), "features": X.shape[1]}
             | {"labelled": len(y), "pool": pooled, "classes": classes, "counts": counts}
             | {"beta": model.beta_, "ridge": model.ridge_, "loss": model.loss_}
             | {"accuracy": model.selection_.accuracy, "reason": model.selection_.reason}
@@ -72,7 +101,15 @@ def fit(
 
     from eigendecay.paper_figs.selection import selection_figure
 
-    write_figure(selection_figure(model, file.name), picture)
+    write_figure(selection_figure(model, file.name), pictures)
+
+
+def is_model(path: Path) -> bool:
+    from eigendecay.estimators.classifier.model_file import reading
+
+    with suppress(ValueError), reading(path):
+        return True
+    return False
 
 
 def number_or_auto(option: str, text: str) -> float | str:

@@ -6,16 +6,23 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from eigendecay.cli.destinations import (
+    PNG,
+    FigureFolder,
+    Formats,
+    Overwrite,
+    claim,
+    figure_files,
+    write_figure,
+)
 from eigendecay.cli.inputs import EmbeddingsFile, Features, IdColumns, LabelColumn, Labels, Pool
 from eigendecay.cli.output import (
-    FigureFolder,
     JsonFlag,
     Sizes,
     note,
     numbers,
     print_json,
     print_table,
-    write_figure,
 )
 
 if TYPE_CHECKING:
@@ -26,15 +33,29 @@ def forecast(
     file: EmbeddingsFile,
     labels: Labels = None,
     pool: Pool = None,
-    target: Annotated[float | None, typer.Option(help="An accuracy to reach, such as 0.9.")] = None,
+    target: Annotated[
+        float | None, typer.Option(help="Print how many labels reach this accuracy, such as 0.9.")
+    ] = None,
     sizes: Sizes = None,
     label_column: LabelColumn = None,
     id_columns: IdColumns = None,
     features: Features = None,
     out: FigureFolder = Path("out"),
+    formats: Formats = PNG,
+    overwrite: Overwrite = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Forecast the accuracy that more labels would buy."""
+    """Forecast the accuracy that more labels would buy.
+
+    Writes forecast.png. By default the sizes are 1, 2, 5, 10 and 20 times the current number of
+    labels.
+
+    The JSON has labelled, sizes, accuracy, low, high, target, and labels_needed with expected,
+    fewest and most.
+    """
+    pictures = figure_files(out, "forecast", formats)
+    claim(pictures, [file, labels, pool], overwrite)
+
     from eigendecay.estimators.forecasting import accuracy
     from eigendecay.files.embeddings import read_embeddings, read_pool
 
@@ -62,7 +83,7 @@ def forecast(
 
     from eigendecay.paper_figs.outlook import forecast_figure
 
-    write_figure(forecast_figure(found, target, file.name), out / "forecast.png")
+    write_figure(forecast_figure(found, target, file.name), pictures)
 
 
 def advice(needed: "LabelsNeeded", target: float, have: int) -> str:

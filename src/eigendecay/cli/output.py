@@ -4,18 +4,16 @@ import json
 import sys
 import tomllib
 from collections.abc import Iterable, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-FigureFolder = Annotated[Path, typer.Option(help="Folder for the figures.")]
+JsonFlag = Annotated[
+    bool, typer.Option("--json", help="Print the result as JSON. NaN and infinity become null.")
+]
 Sizes = Annotated[
-    str | None, typer.Option(metavar="LIST", help="Label counts in all, such as 10,100.")
+    str | None,
+    typer.Option(metavar="LIST", help="Total numbers of labelled rows, such as 10,100."),
 ]
 Seed = Annotated[int, typer.Option(min=0, help="Seed of every random choice.")]
 
@@ -67,9 +65,3 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 def note(message: str) -> None:
     """Tell the user about progress or about a file that was written."""
     print(message, file=sys.stderr)
-
-
-def write_figure(figure: "Figure", path: Path) -> None:
-    from eigendecay.paper_figs.style import save
-
-    note(f"wrote {save(figure, path)}")

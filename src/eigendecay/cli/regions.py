@@ -5,16 +5,23 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from eigendecay.cli.destinations import (
+    PNG,
+    FigureFolder,
+    Formats,
+    Overwrite,
+    claim,
+    figure_files,
+    write_figure,
+)
 from eigendecay.cli.images import Root
 from eigendecay.cli.output import (
-    FigureFolder,
     JsonFlag,
     Seed,
     note,
     numbers,
     print_json,
     print_table,
-    write_figure,
 )
 
 if TYPE_CHECKING:
@@ -33,7 +40,7 @@ def regions(
     ],
     data: Annotated[str | None, _option("IMAGES", "For a run: images, as for `pretrain`.")] = None,
     rows: Annotated[
-        str | None, _option("I,J,K", "The three images or inputs, from 0 (default: random).")
+        str | None, _option("I,J,K", "The three images or inputs, counted from 0. Default: random.")
     ] = None,
     inputs: Annotated[
         Path | None, _option("FILE", "For weights: .npy of inputs, as the network takes them.")
@@ -43,15 +50,28 @@ def regions(
     ] = None,
     slope: Annotated[float, typer.Option(help="For weights: a leaky ReLU's slope.")] = 0.0,
     half_width: Annotated[
-        float | None, _option("FLOAT", "Of the square (default: 1.2 circumradii, or 1).")
+        float | None,
+        _option("FLOAT", "Half the square's side. Default: 1.2 circumradii, or 1 with no plane."),
     ] = None,
-    max_regions: Annotated[int | None, _option("N", "Refuse more (default 10,000,000).")] = None,
+    max_regions: Annotated[
+        int | None, _option("N", "Stop at more regions than this. Default: 10,000,000.")
+    ] = None,
     seed: Seed = 0,
     root: Root = Path("data"),
     out: FigureFolder = Path("out"),
+    formats: Formats = PNG,
+    overwrite: Overwrite = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Count and draw a network's linear regions on the plane through three images."""
+    """Count and draw a network's linear regions on the plane through three images.
+
+    Writes regions.png.
+
+    The JSON has regions, half_width, widths, rows, area, eccentricity and sides.
+    """
+    files = figure_files(out, "regions", formats)
+    claim(files, [source, inputs], overwrite)
+
     from eigendecay.sim.regions.partitions import MARGIN, partition
     from eigendecay.theory.plane import plane_through
 
@@ -88,7 +108,7 @@ def regions(
     from eigendecay.paper_figs.partition import partition_figure
 
     marks = dict(zip(map(str, chosen), plane.points, strict=True)) if plane else {}
-    write_figure(partition_figure(found, marks, pictures), out / "regions.png")
+    write_figure(partition_figure(found, marks, pictures), files)
 
 
 def _choose(rows: str | None, count: int, seed: int) -> list[int]:

@@ -5,20 +5,42 @@ from typing import Annotated
 
 import typer
 
+from eigendecay.cli.destinations import (
+    PNG,
+    FigureFolder,
+    Formats,
+    Overwrite,
+    claim,
+    figure_files,
+    write_figure,
+)
 from eigendecay.cli.inputs import FORMATS, Features, IdColumns, LabelColumn
-from eigendecay.cli.output import FigureFolder, JsonFlag, print_json, print_table, write_figure
+from eigendecay.cli.output import JsonFlag, print_json, print_table
 
 
 def spectrum(
     files: Annotated[list[Path], typer.Argument(help=f"Embeddings: {FORMATS}.")],
-    standardize: Annotated[bool, typer.Option(help="Give each column unit variance.")] = True,
+    standardize: Annotated[
+        bool, typer.Option(help="First scale each feature to unit variance.")
+    ] = True,
     label_column: LabelColumn = None,
     id_columns: IdColumns = None,
     features: Features = None,
     out: FigureFolder = Path("out"),
+    formats: Formats = PNG,
+    overwrite: Overwrite = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Show how collapsed or whitened embeddings are, and compare files."""
+    """Show how collapsed or whitened embeddings are, and compare files.
+
+    Writes spectrum.png.
+
+    The JSON has file, rows, features, rank, nesum, rankme, beta, r2, fit_range, a, b and
+    eigenvalues. For several files it is a list.
+    """
+    pictures = figure_files(out, "spectrum", formats)
+    claim(pictures, files, overwrite)
+
     from eigendecay.estimators.spectrum.covariance import Spectrum
     from eigendecay.files.embeddings import read_unlabelled
     from eigendecay.files.errors import naming
@@ -51,4 +73,4 @@ def spectrum(
 
     from eigendecay.paper_figs.spectra import spectra_figure
 
-    write_figure(spectra_figure(spectra), out / "spectrum.png")
+    write_figure(spectra_figure(spectra), pictures)

@@ -22,9 +22,11 @@ FINDINGS = {
 def verify(
     ids: Annotated[
         list[str] | None,
-        typer.Argument(help="Statements to show in full, such as prop-3.1 or eq-17. Default: all."),
+        typer.Argument(
+            help="Statements to show in full, such as prop-3.1 or eq-17. Default: all, in brief."
+        ),
     ] = None,
-    examples: Annotated[int, typer.Option(min=1, help="Random cases for each property.")] = 100,
+    examples: Annotated[int, typer.Option(min=1, help="Random cases per property.")] = 100,
     seed: Seed = 0,
     as_json: JsonFlag = False,
 ) -> None:
@@ -32,6 +34,8 @@ def verify(
 
     The verdict on a statement as printed is true, conditional (it needs further hypotheses) or
     false. The status is 1 only if a corrected statement fails or a counterexample does not refute.
+
+    The JSON lists each statement's id, verdict, passed, also, printed, corrected and checks.
     """
     from eigendecay.theory.claims import catalogue
 

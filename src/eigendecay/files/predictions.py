@@ -3,6 +3,8 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import zip_longest
 from pathlib import Path
 from typing import TextIO
 
@@ -60,4 +62,17 @@ def save_rows(path: Path, rows: Iterable[list[str]], ascii_only: bool) -> None:
     """Write CSV or TSV. Excel needs a byte-order mark to show any other characters than ASCII."""
     encoding = "utf-8" if ascii_only else "utf-8-sig"
     with atomic(path) as scratch, scratch.open("w", encoding=encoding, newline="") as file:
-        write_rows(file, rows, "\t" if path.suffix.lower() == ".tsv" else ",")
+        write_rows(file, rows, _delimiter(path))
+
+
+def holds_rows(path: Path, rows: Iterable[list[str]]) -> bool:
+    """Whether ``path`` has these rows and no others. It stops at the first that differs."""
+    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file, suppress(csv.Error):
+        return all(
+            a == b for a, b in zip_longest(csv.reader(file, delimiter=_delimiter(path)), rows)
+        )
+    return False
+
+
+def _delimiter(path: Path) -> str:
+    return "\t" if path.suffix.lower() == ".tsv" else ","
