@@ -14,12 +14,13 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from eigendecay.experiments import studies as package
 from eigendecay.experiments.config import choose
 from eigendecay.experiments.result import Result
 
 if TYPE_CHECKING:
     from eigendecay.experiments.sweeps.cluster import Cluster
+
+STUDIES = "eigendecay.experiments.studies"
 
 
 @dataclass(frozen=True)
@@ -36,14 +37,14 @@ class Workspace:
 
 def study_names() -> list[str]:
     """The names that the command line uses, with fig10 after fig9."""
-    modules = pkgutil.iter_modules(package.__path__)
+    modules = pkgutil.iter_modules(import_module(STUDIES).__path__)
     names = [found.name.replace("_", "-") for found in modules if not found.ispkg]
     return sorted(names, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(2), name))
 
 
 def load_study(name: str) -> ModuleType:
     choose("study", name, study_names())
-    return import_module(f"{package.__name__}.{name.replace('-', '_')}")
+    return import_module(f"{STUDIES}.{name.replace('-', '_')}")
 
 
 def run_study(name: str, scale: str, workspace: Workspace) -> Result:

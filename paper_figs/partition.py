@@ -53,7 +53,7 @@ def partition_figure(
 
     ``marks`` maps a label to a point of the plane. ``pictures`` are shown beside those points.
     """
-    from eigendecay.sim.regions.ink import ink
+    from eigendecay.sim.regions.raster import ink
 
     figure = Figure(figsize=(10.4, 7.5), layout="constrained")
     grid = figure.add_gridspec(3, 2, width_ratios=(2.6, 1))

@@ -17,13 +17,14 @@ from eigendecay.arrays import (
     IntArray,
     check_finite,
     check_limit,
+    check_working_array,
     feature_matrix,
     matrix,
     nonnegative,
     row_blocks,
 )
 from eigendecay.sim.ridge_path import ridge_path
-from eigendecay.theory.checks import check_room, checked_task, number, whole
+from eigendecay.theory.checks import checked_task, number, whole
 
 BLOCK_ELEMENTS = 2**22
 MOST_ROTATED = 4096  # columns of test rows, beyond which rotating them takes too much memory
@@ -171,9 +172,9 @@ def checked_sizes(sizes: ArrayLike, ridge: float, repeats: int) -> IntArray:
 
 
 def _check_fits(sizes: IntArray, features: int, outputs: int) -> None:
-    check_room("the largest sample", rows=sizes.max(), features=features)
-    check_room("its targets", rows=sizes.max(), outputs=outputs)
-    check_room("the fitted weights", sizes=len(sizes), outputs=outputs, features=features)
+    check_working_array("the largest sample", rows=sizes.max(), features=features)
+    check_working_array("its targets", rows=sizes.max(), outputs=outputs)
+    check_working_array("the fitted weights", sizes=len(sizes), outputs=outputs, features=features)
 
 
 def _subset_weights(

@@ -25,7 +25,6 @@ from eigendecay.arrays import LIMITS, check_classes, check_held, check_shape
 from eigendecay.cli import main
 from eigendecay.files.embeddings import read_embeddings
 from eigendecay.sim.ridge import gaussian_curve, observed_curve
-from eigendecay.theory.checks import MAX_NUMBERS
 
 SPARE_MEMORY, CPU_SECONDS = 2**28, 5
 X, Y = np.random.default_rng(0).normal(size=(60, 4)), np.arange(60) % 3
@@ -187,7 +186,7 @@ def test_the_largest_usual_jobs_are_within_the_limits():
 
 def test_the_manual_states_every_limit():
     page = (Path(__file__).parents[1] / "docs" / "limits.md").read_text("utf-8")
-    assert [most for most in (*LIMITS.values(), MAX_NUMBERS) if f"| {most:,} |" not in page] == []
+    assert [most for most in LIMITS.values() if f"| {most:,} |" not in page] == []
 
 
 if __name__ == "__main__":

@@ -1,14 +1,12 @@
 """Checks on the arguments of the theory's functions, and of the simulations."""
 
-import math
+import sys
 from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from eigendecay.arrays import FloatArray, finite, matrix, nonnegative
-
-MAX_NUMBERS = 2**28  # 2 GiB in float64. A computation holds a few such arrays at once.
 
 
 def positive(name: str, value: ArrayLike) -> FloatArray:
@@ -29,7 +27,7 @@ def number(name: str, value: ArrayLike) -> float:
 
 def whole(name: str, value: float, least: int) -> int:
     """``value`` as an integer no smaller than ``least``. It may be written as a float, like 1e6."""
-    if not (isinstance(value, Real) and least <= value < math.inf and value % 1 == 0):
+    if not (isinstance(value, Real) and least <= value <= sys.float_info.max and value % 1 == 0):
         raise ValueError(f"{name} must be a whole number of at least {least}, got {value}")
     return int(value)
 
@@ -73,10 +71,3 @@ def checked_task(
     if variance.shape not in ((), power.shape[1:]):
         raise ValueError(f"noise must be one number, or one for each of {power.shape[1]} outputs")
     return spectrum, power, np.broadcast_to(variance, power.shape[1])
-
-
-def check_room(name: str, **lengths: int) -> None:
-    """Refuse an array with axes of these ``lengths``, before it is made, if it is too large."""
-    if math.prod(map(int, lengths.values())) > MAX_NUMBERS:
-        shape = " x ".join(f"{length:,} {axis}" for axis, length in lengths.items())
-        raise ValueError(f"{name} would hold {shape}, and the limit is {MAX_NUMBERS:,} numbers")

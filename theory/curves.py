@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigendecay.arrays import FloatArray, nonnegative, row_blocks
-from eigendecay.theory.checks import check_room, checked_task, number
-from eigendecay.theory.implicit import solve
+from eigendecay.arrays import FloatArray, check_working_array, nonnegative, row_blocks
+from eigendecay.theory.checks import checked_task, number
+from eigendecay.theory.implicit_equation import solve
 
 # Within these limits, every square that the solver takes stays in the range of float64.
 MAX_SIZE = 1e30
@@ -58,7 +58,7 @@ class LearningCurve:
         return table
 
     def _empty(self, name: str) -> FloatArray:
-        check_room(name, sizes=len(self.sizes), modes=len(self._spectrum))
+        check_working_array(name, sizes=len(self.sizes), modes=len(self._spectrum))
         return np.empty((len(self.sizes), len(self._spectrum)))
 
     def _shares(self, rows: slice) -> tuple[FloatArray, FloatArray]:

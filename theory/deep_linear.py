@@ -9,8 +9,8 @@ from itertools import accumulate, pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigendecay.arrays import FloatArray
-from eigendecay.theory.checks import check_room, modes, number, reals, square, whole
+from eigendecay.arrays import FloatArray, check_working_array
+from eigendecay.theory.checks import modes, number, reals, square, whole
 
 Weights = Sequence[FloatArray]
 Gradient = Callable[[FloatArray], FloatArray]
@@ -79,7 +79,7 @@ def layer_spectra(first: ArrayLike, last: ArrayLike, depth: int) -> FloatArray:
     """
     start, end = modes(first=first, last=last)
     depth = whole("depth", depth, 1)
-    check_room("the spectra", layers=depth + 1, modes=len(start))
+    check_working_array("the spectra", layers=depth + 1, modes=len(start))
     if end[start == 0].any():
         raise ValueError("a mode is 0 in first but not in last: no linear net revives a mode")
     share = np.arange(depth + 1)[:, None] / depth

@@ -6,8 +6,8 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigendecay.arrays import FloatArray
-from eigendecay.theory.checks import check_room, modes, number, whole
+from eigendecay.arrays import FloatArray, check_working_array
+from eigendecay.theory.checks import modes, number, whole
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def power_law(d: int, beta: float) -> FloatArray:
     array([1.  , 0.25])
     """
     d = whole("d", d, 1)
-    check_room("the spectrum", modes=d)
+    check_working_array("the spectrum", modes=d)
     collapsed = isinstance(beta, Real) and beta == np.inf
     return np.arange(1.0, d + 1) ** -(np.inf if collapsed else number("beta", beta))
 

@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigendecay.arrays import FloatArray
-from eigendecay.theory.checks import check_room, modes, number, positive, reals, square
+from eigendecay.arrays import FloatArray, check_working_array
+from eigendecay.theory.checks import modes, number, positive, reals, square
 
 Views = Literal["independent", "averaged", "identical"]
 
@@ -29,7 +29,7 @@ def cross_correlation(first: ArrayLike, second: ArrayLike) -> FloatArray:
     left, right = _unit_columns("first", first), _unit_columns("second", second)
     if left.shape != right.shape:
         raise ValueError(f"the views must have one shape, got {left.shape} and {right.shape}")
-    check_room("the correlation", rows=left.shape[1], columns=left.shape[1])
+    check_working_array("the correlation", rows=left.shape[1], columns=left.shape[1])
     return left.T @ right
 
 

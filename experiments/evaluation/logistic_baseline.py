@@ -1,4 +1,4 @@
-"""A stronger probe than the paper's: logistic regression, converged and cross-validated."""
+"""The "tuned probe" of the figures: logistic regression, converged and cross-validated."""
 
 import numpy as np
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from eigendecay.experiments.config import VIEWS, Views
-from eigendecay.experiments.sweeps.inputs import Source
 
 
 @dataclass(frozen=True)
@@ -31,19 +30,3 @@ class Grid:
     head_decays: tuple[float, ...] = (0.0, 1e-3)
     finetune_batch: int = 256
     finetune_views: Views = VIEWS["crop-flip"]
-
-
-@dataclass(frozen=True)
-class Labels:
-    """``draws`` random sets of ``per_class`` labels a class from ``images``, or else all of them.
-
-    ``pool`` standardises the features and fits PMP. Tuning learns from ``ratio`` labels for each
-    one that it holds out.
-    """
-
-    name: str
-    images: Source
-    pool: Source
-    per_class: int | None = None
-    draws: int = 1
-    ratio: int = 4

@@ -18,7 +18,7 @@ def draw_labelled(labels: Array, per_class: int | None, draw: int) -> Array:
     if per_class is None:
         return np.arange(len(labels))
     if (fewest := np.bincount(labels).min()) < per_class:
-        raise ValueError(f"{per_class} labels a class are asked for, but one class has {fewest}")
+        raise ValueError(f"{per_class} labels per class are asked for, but one class has {fewest}")
     return np.flatnonzero(_places(labels, [draw, per_class]) < per_class)
 
 

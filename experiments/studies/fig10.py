@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from eigendecay.experiments.evaluation.settings import Grid, Labels
+from eigendecay.experiments.evaluation.settings import Grid
 from eigendecay.experiments.studies import table3
-from eigendecay.experiments.studies._shared.scales import BENCHMARKS
+from eigendecay.experiments.studies._shared.scales import TABLE_SETUPS
 from eigendecay.experiments.study import Workspace
-from eigendecay.experiments.sweeps.inputs import Net, Source
+from eigendecay.experiments.sweeps.inputs import Labels, Net, Source
 from eigendecay.experiments.sweeps.jobs import Job, sweep
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class Settings:
     grid: Grid
 
 
-SCALES = {s: Settings(b.nets, b.labels[1], b.test, b.grid) for s, b in BENCHMARKS.items()}
+SCALES = {s: Settings(b.nets, b.labels[1], b.test, b.grid) for s, b in TABLE_SETUPS.items()}
 _CPU, _VIT = SCALES["cpu"], table3.SCALES["cpu"]
 SCALES["cpu"] = Settings(
     (*_CPU.nets, *_VIT.nets),
@@ -41,7 +41,7 @@ SCALES["cpu"] = Settings(
 
 def decays(cache: "Cache", net: Net, labels: Labels, test: Source, grid: Grid) -> dict[str, Any]:
     """Accuracies [draw][decay][exponent], where the plain probe comes before the exponents."""
-    from eigendecay.experiments.studies._shared.exponents import Probing
+    from eigendecay.experiments.studies._shared.probing import Probing
 
     probing = Probing(cache, net, labels.pool, test, labels.images)
     settings = [(beta, decay) for decay, beta in product(grid.decays, (None, *grid.betas))]

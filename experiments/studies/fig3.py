@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from eigendecay.experiments.compact_values import outline
-from eigendecay.experiments.studies._shared.scales import PAIRS
+from eigendecay.experiments.studies._shared.scales import BARLOW_AND_SIMCLR
 from eigendecay.experiments.study import Workspace
 from eigendecay.experiments.sweeps.inputs import Trained
 from eigendecay.experiments.sweeps.jobs import Job, sweep
@@ -24,13 +24,13 @@ class Settings:
     nets: tuple[Trained, ...]
 
 
-SCALES = {scale: Settings(pair) for scale, pair in PAIRS.items()}
+SCALES = {scale: Settings(pair) for scale, pair in BARLOW_AND_SIMCLR.items()}
 
 
 def spectra(cache: "Cache", net: Trained) -> dict[str, Any]:
     """``dominant`` counts the eigenvalues within a factor of ten of the largest."""
 
-    def brief(part: dict[str, Any]) -> dict[str, Any]:
+    def summary(part: dict[str, Any]) -> dict[str, Any]:
         values = np.array(part["eigenvalues"])
         counts = {"dominant": int((values >= values[0] / 10).sum())}
         return outline(values) | counts | {key: part[key] for key in ("nesum", "beta")}
@@ -38,7 +38,7 @@ def spectra(cache: "Cache", net: Trained) -> dict[str, Any]:
     return {
         "epochs": [
             {"epoch": record["epoch"], "accuracy": record["accuracy"]}
-            | {part: brief(record[part]) for part in ("encoder", "projector")}
+            | {part: summary(record[part]) for part in ("encoder", "projector")}
             for record in cache.run(net).history
             if "encoder" in record
         ]

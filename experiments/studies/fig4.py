@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from eigendecay.estimators.spectrum.covariance import Spectrum
 from eigendecay.experiments.evaluation.settings import Recipe
-from eigendecay.experiments.studies._shared.scales import STOCK
+from eigendecay.experiments.studies._shared.scales import FIGURE_SETUPS
 from eigendecay.experiments.study import Workspace
 from eigendecay.experiments.sweeps.inputs import Source, Trained
 from eigendecay.experiments.sweeps.jobs import Job, sweep
@@ -33,7 +33,7 @@ class Settings:
 
 SCALES = {
     scale: Settings(s.barlow, s.depths, s.rhos, s.seeds, s.pool, s.test, s.probe, s.weight_decay)
-    for scale, s in STOCK.items()
+    for scale, s in FIGURE_SETUPS.items()
 }
 
 
@@ -41,7 +41,7 @@ def whiteness(
     cache: "Cache", net: Trained, pool: Source, test: Source, probe: Recipe, decay: float
 ) -> dict[str, Any]:
     """NESum is that of the test images' features as they are. Accuracies are in percent."""
-    from eigendecay.experiments.studies._shared.exponents import Probing
+    from eigendecay.experiments.studies._shared.probing import Probing
 
     found = Spectrum.from_features(cache.features(net, test), standardize=False)
     probing = Probing(cache, net, pool, test)

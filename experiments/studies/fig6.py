@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from eigendecay.experiments.compact_values import outline
 from eigendecay.experiments.evaluation.settings import Recipe
-from eigendecay.experiments.studies._shared.scales import STOCK
+from eigendecay.experiments.studies._shared.scales import FIGURE_SETUPS
 from eigendecay.experiments.study import Workspace
 from eigendecay.experiments.sweeps.inputs import Source, Trained
 from eigendecay.experiments.sweeps.jobs import Job, sweep
@@ -21,7 +21,7 @@ PAPER_COST = "33 ResNet-18 runs"
 
 @dataclass(frozen=True)
 class Protocol:
-    """``splits`` pairs a count of labels a class (None for the whole pool) with its draws."""
+    """``splits`` pairs a number of labels per class (None for the whole pool) with its draws."""
 
     pool: Source
     test: Source
@@ -44,7 +44,7 @@ def _settings(
     betas: tuple[float, ...],
     splits: tuple[tuple[int | None, int], ...],
 ) -> Settings:
-    s = STOCK[scale]
+    s = FIGURE_SETUPS[scale]
     nets = (
         *(s.barlow.but(projector_depth=depth) for depth in s.depths),
         *(s.simclr.but(projector_depth=depth) for depth in simclr_depths),
@@ -68,7 +68,7 @@ def exponents(cache: "Cache", net: Trained, protocol: Protocol) -> dict[str, Any
 
     Each seed of the encoder has draws of its own.
     """
-    from eigendecay.experiments.studies._shared.exponents import Probing
+    from eigendecay.experiments.studies._shared.probing import Probing
 
     probing, betas = Probing(cache, net, protocol.pool, protocol.test), (None, *protocol.betas)
     settings = [(beta, protocol.weight_decay) for beta in betas]

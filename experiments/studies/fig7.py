@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from eigendecay.experiments.studies import fig4
-from eigendecay.experiments.studies._shared.scales import STL10_BARLOW, STOCK
+from eigendecay.experiments.studies._shared.scales import FIGURE_SETUPS, STL10_BARLOW
 from eigendecay.experiments.studies.fig4 import run
 from eigendecay.experiments.sweeps.inputs import Source, Trained
 
@@ -13,7 +13,7 @@ SUMMARY = "the same as fig4 on STL-10, or on Fashion-MNIST at cpu scale"
 COST = "20 core-minutes"
 PAPER_COST = "75 ResNet-18 runs"
 
-_FASHION = replace(STOCK["cpu"].barlow, images=Source("fashion-mnist"))
+_FASHION = replace(FIGURE_SETUPS["cpu"].barlow, images=Source("fashion-mnist"))
 
 
 def _on(scale: str, net: Trained, labelled: int | None = None) -> fig4.Settings:

@@ -9,7 +9,7 @@ from eigendecay.arrays import Array
 from eigendecay.estimators.classifier.neighbours import unit
 from eigendecay.estimators.spectrum.covariance import Spectrum
 from eigendecay.experiments.compact_values import outline, pack
-from eigendecay.experiments.studies._shared.scales import STOCK
+from eigendecay.experiments.studies._shared.scales import FIGURE_SETUPS
 from eigendecay.experiments.study import Workspace
 from eigendecay.experiments.sweeps.inputs import Source, Trained
 from eigendecay.experiments.sweeps.jobs import Job, sweep
@@ -32,8 +32,8 @@ class Settings:
 
 
 SCALES = {
-    scale: Settings(stock.methods, replace(stock.test, limit=1000), 4 if scale == "cpu" else 1)
-    for scale, stock in STOCK.items()
+    scale: Settings(setup.methods, replace(setup.test, limit=1000), 4 if scale == "cpu" else 1)
+    for scale, setup in FIGURE_SETUPS.items()
 }
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from eigendecay.experiments.compact_values import outline
 from eigendecay.experiments.evaluation.settings import Grid, Recipe
-from eigendecay.experiments.studies._shared.scales import BENCHMARKS
+from eigendecay.experiments.studies._shared.scales import TABLE_SETUPS
 from eigendecay.experiments.study import Workspace
 from eigendecay.experiments.sweeps.inputs import Net, Source
 from eigendecay.experiments.sweeps.jobs import Job, sweep
@@ -30,14 +30,14 @@ class Settings:
 
 SCALES = {
     scale: Settings(b.nets[0], replace(b.labels[0].pool, limit=None), b.test, b.grid.probe)
-    for scale, b in BENCHMARKS.items()
+    for scale, b in TABLE_SETUPS.items()
 }
 # The small encoder's own exponent is about twice ResNet-50's, so the range is too.
 SCALES["cpu"] = replace(SCALES["cpu"], betas=tuple(2 * beta for beta in Grid().betas))
 
 
 def all_labels(cache: "Cache", config: Settings) -> dict[str, Any]:
-    from eigendecay.experiments.studies._shared.exponents import Probing
+    from eigendecay.experiments.studies._shared.probing import Probing
 
     probing = Probing(cache, config.net, config.images, config.test)
     settings = [(beta, config.weight_decay) for beta in (None, *config.betas)]

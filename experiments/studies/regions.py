@@ -54,7 +54,7 @@ class Settings:
     seeds_without_batch_norm: int
     planes: int
     datasets: tuple[str, ...] = tuple(RATES)
-    methods: tuple[str, ...] = tuple(METHODS)
+    methods: tuple[str, ...] = METHODS
     widths: tuple[int, ...] = (64, 64, 64)
     projector_width: int = 128
     queue: int = 1024
@@ -128,7 +128,7 @@ def triples(data: "Data", count: int) -> list[Array]:
 def train(cache: "Cache", settings: Settings, config: Config, dataset: str) -> "Run":
     """Train or resume one run, with its regions measured after every epoch."""
     from eigendecay.experiments.monitor import CollapseWarning
-    from eigendecay.experiments.studies._shared.region_statistics import calibrated, survey
+    from eigendecay.experiments.studies._shared.region_statistics import calibrated, measure_regions
     from eigendecay.experiments.training.loop import pretrain
 
     data = cache.data(dataset)
@@ -137,7 +137,9 @@ def train(cache: "Cache", settings: Settings, config: Config, dataset: str) -> "
     corners = [data.train.take(rows) for rows in triples(data, settings.planes)]
 
     def measure(epoch: int, encoder: Any) -> dict[str, Any]:
-        return survey(encoder if epoch else calibrated(encoder, data.train, config), corners)
+        return measure_regions(
+            encoder if epoch else calibrated(encoder, data.train, config), corners
+        )
 
     key = digest(f"({key_repr(config)}, {settings.planes})", 8)
     folder = cache.folder / "regions" / f"{dataset}-{config.method}-{config.seed}-{key}"
@@ -151,14 +153,14 @@ def trajectory(trained: "Run") -> dict[str, Any]:
     kept = ("regions", "area", "eccentricity", "sides", "accuracy")
     spectra = {"nesum": "encoder", "beta": "encoder", "projector_nesum": "projector"}
 
-    def brief(value: float | None) -> float | None:
+    def rounded(value: float | None) -> float | None:
         return None if value is None else round(value, 3)
 
     return (
         {"steps": trained.step}
         | {key: [record[key] for record in history] for key in kept}
         | {
-            key: [brief(record[part][key.removeprefix("projector_")]) for record in history]
+            key: [rounded(record[part][key.removeprefix("projector_")]) for record in history]
             for key, part in spectra.items()
         }
     )
@@ -167,7 +169,7 @@ def trajectory(trained: "Run") -> dict[str, Any]:
 def picture(settings: Settings, trained: "Run", data: "Data") -> dict[str, Any]:
     """The final regions on the first plane."""
     from eigendecay.experiments.studies._shared.region_statistics import plane_of, regions_of
-    from eigendecay.sim.regions.ink import ink
+    from eigendecay.sim.regions.raster import ink
 
     encoder = trained.encoder()
     plane = plane_of(encoder, data.train.take(triples(data, 1)[0]))
@@ -182,6 +184,7 @@ def picture(settings: Settings, trained: "Run", data: "Data") -> dict[str, Any]:
 def surveyed(
     cache: "Cache", settings: Settings, config: Config, images: Source, pictured: bool
 ) -> dict[str, Any]:
+    """One run's ``trajectory``, and its ``picture`` if that is wanted."""
     trained = train(cache, settings, config, images.name)
     drawn = {"picture": picture(settings, trained, cache.data(images.name))} if pictured else {}
     return trajectory(trained) | drawn

@@ -1,6 +1,6 @@
 """Table 1: five ways to learn from few labels."""
 
-from eigendecay.experiments.studies._shared.scales import BENCHMARKS
+from eigendecay.experiments.studies._shared.scales import TABLE_SETUPS
 from eigendecay.experiments.studies._shared.tables import Column, Table, run
 
 __all__ = ["COST", "SCALES", "SUMMARY", "run"]
@@ -11,10 +11,10 @@ PAPER_COST = "ImageNet through 3 ResNet-50s; 375 fine-tunings"
 
 SCALES = {
     scale: Table(
-        bench.nets,
+        setup.nets,
         ("LP", "MLP", "PMP", "NFT", "PMPClassifier"),
-        tuple(Column(labels, (bench.test,)) for labels in bench.labels),
-        bench.grid,
+        tuple(Column(labels, (setup.test,)) for labels in setup.labels),
+        setup.grid,
     )
-    for scale, bench in BENCHMARKS.items()
+    for scale, setup in TABLE_SETUPS.items()
 }

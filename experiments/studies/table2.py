@@ -2,10 +2,9 @@
 
 from dataclasses import replace
 
-from eigendecay.experiments.evaluation.settings import Labels
-from eigendecay.experiments.studies._shared.scales import BENCHMARKS, GRATINGS
+from eigendecay.experiments.studies._shared.scales import GRATINGS, TABLE_SETUPS
 from eigendecay.experiments.studies._shared.tables import Column, Table, run
-from eigendecay.experiments.sweeps.inputs import Source
+from eigendecay.experiments.sweeps.inputs import Labels, Source
 
 __all__ = ["COST", "SCALES", "SUMMARY", "run"]
 
@@ -33,10 +32,10 @@ _COLUMNS = {
 }
 SCALES = {
     scale: Table(
-        (*bench.nets, bench.vit) if scale == "cpu" else bench.nets,
+        (*setup.nets, setup.vit) if scale == "cpu" else setup.nets,
         ("LP", "PMP", "PMPClassifier"),
         _COLUMNS[scale],
-        bench.grid,
+        setup.grid,
     )
-    for scale, bench in BENCHMARKS.items()
+    for scale, setup in TABLE_SETUPS.items()
 }

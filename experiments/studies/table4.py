@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from eigendecay.experiments.studies._shared.scales import BENCHMARKS
+from eigendecay.experiments.studies._shared.scales import TABLE_SETUPS
 from eigendecay.experiments.studies._shared.tables import Column, Table, run
 from eigendecay.experiments.sweeps.inputs import Source
 
@@ -22,10 +22,10 @@ def _tests(scale: str, test: Source) -> tuple[Source, ...]:
 
 SCALES = {
     scale: Table(
-        bench.nets,
+        setup.nets,
         ("LP", "PMP", "NFT", "PMPClassifier"),
-        tuple(Column(labels, _tests(scale, bench.test)) for labels in bench.labels[1:]),
-        bench.grid,
+        tuple(Column(labels, _tests(scale, setup.test)) for labels in setup.labels[1:]),
+        setup.grid,
     )
-    for scale, bench in BENCHMARKS.items()
+    for scale, setup in TABLE_SETUPS.items()
 }

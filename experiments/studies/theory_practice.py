@@ -8,7 +8,7 @@ import numpy as np
 
 from eigendecay.estimators.spectrum.covariance import Spectrum
 from eigendecay.experiments.compact_values import digits
-from eigendecay.experiments.studies._shared.scales import PAIRS, STOCK
+from eigendecay.experiments.studies._shared.scales import BARLOW_AND_SIMCLR, FIGURE_SETUPS
 from eigendecay.experiments.study import Workspace
 from eigendecay.experiments.sweeps.inputs import Source, Trained
 from eigendecay.experiments.sweeps.jobs import Job, sweep
@@ -38,14 +38,14 @@ class Settings:
 
 
 def _settings(scale: str, encoder_layers: int) -> Settings:
-    s = STOCK[scale]
+    s = FIGURE_SETUPS[scale]
     # A narrow projector under a strong rho has the best chance of a loss that bounds anything.
     narrow = s.barlow.but(projector_width=8, rho=1.0)
     deepened = (s.barlow.but(projector_depth=d, seed=i) for i, d in product(s.seeds, s.depths))
     return Settings(
         (s.barlow.but(rho=s.rhos[0]), s.barlow.but(rho=s.rhos[-1]), narrow),
         tuple(deepened),
-        (*PAIRS[scale], s.supervised),
+        (*BARLOW_AND_SIMCLR[scale], s.supervised),
         s.pool,
         s.test,
         encoder_layers,
@@ -61,7 +61,7 @@ SCALES = {
 
 def bound(cache: "Cache", net: Trained, images: Source) -> dict[str, Any]:
     """One view's projector spectrum, and where the loss between two views confines it."""
-    from eigendecay.experiments.studies._shared.projections import projected_views
+    from eigendecay.experiments.studies._shared.projected_views import projected_views
 
     first, second = projected_views(cache.run(net), cache.images(images))
     rho, variances = net.config.rho, first.var(axis=0, dtype=np.float64)

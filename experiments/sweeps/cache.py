@@ -30,7 +30,8 @@ Measurement = Callable[..., dict[str, Any]]
 
 
 @contextmanager
-def _turn(path: Path) -> Iterator[None]:
+def _locked(path: Path) -> Iterator[None]:
+    """Be the only process that makes ``path``, and say so if that means waiting."""
     lock = FileLock(path.with_name(f".{path.name}.lock"))
     try:
         held = lock.acquire(timeout=0)
@@ -73,7 +74,7 @@ class Cache:
         config, name = net.config, net.images.name
         stem = f"{name}-{config.method}-{config.seed}-{digest(run_key(config), 8)}"
         folder = self.folder / "encoders" / stem
-        with _turn(folder):
+        with _locked(folder):
             return pretrain(self.data(name), config, folder)
 
     def encoder(self, net: Net) -> Encoder:
@@ -88,7 +89,7 @@ class Cache:
             return features(images, encoder, copies=source.copies)
         stem = f"{Path(net.name).name}-{source.name}-{source.split}"
         path = self.folder / "features" / f"{stem}-{digest(repr((net, source)), 8)}.npz"
-        with nullcontext() if path.exists() else _turn(path):
+        with nullcontext() if path.exists() else _locked(path):
             embed(images, encoder, path, copies=source.copies, overwrite=True)
         with np.load(path) as file:
             return np.asarray(file["X"])
@@ -96,21 +97,23 @@ class Cache:
     def _describe(self, arguments: tuple[Any, ...]) -> str:
         """JSON that tells these arguments, and the images that they name, from any others."""
 
-        def plain(spec: Any) -> dict[str, Any]:
-            named = isinstance(spec, Source)
-            seen = {"fingerprint": self._fingerprint(spec.name, spec.split)} if named else {}
-            return key_fields(spec) | seen
+        def plain(argument: Any) -> dict[str, Any]:
+            fields = key_fields(argument)
+            if isinstance(argument, Source):
+                fields["fingerprint"] = self._fingerprint(argument.name, argument.split)
+            return fields
 
         return json.dumps(arguments, default=plain)
 
     def path(self, measure: Measurement, *arguments: Any) -> Path:
+        """Where the result of ``measure(cache, *arguments)`` is kept."""
         name = f"{measure.__module__.rpartition('.')[2]}.{measure.__name__}"
         return self.folder / "measured" / f"{name}-{digest(self._describe(arguments), 16)}.json"
 
     def measured(self, measure: Measurement, *arguments: Any) -> Result:
         """``measure(cache, *arguments)``, from its file if that is there and whole."""
         path = self.path(measure, *arguments)
-        with _turn(path):
+        with _locked(path):
             with suppress(FileNotFoundError, ValueError):
                 return Result.load(path)
             config = {"arguments": json.loads(self._describe(arguments))}

@@ -1,11 +1,10 @@
-"""Names for the images and encoders that a study uses. This module loads no torch."""
+"""Names for the images, labels and encoders that a study uses. This module loads no torch."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from eigendecay.experiments.config import Config
-
-METHODS = {"barlow": "Barlow Twins", "simclr": "SimCLR", "supervised": "supervised"}
+from eigendecay.experiments.method_names import method_name
 
 
 @dataclass(frozen=True)
@@ -26,6 +25,22 @@ class Source:
 
 
 @dataclass(frozen=True)
+class Labels:
+    """``draws`` random sets of ``per_class`` labels per class from ``images``, or all its labels.
+
+    ``pool`` standardises the features and fits PMP. Tuning learns from ``ratio`` labels for each
+    one that it holds out.
+    """
+
+    name: str
+    images: Source
+    pool: Source
+    per_class: int | None = None
+    draws: int = 1
+    ratio: int = 4
+
+
+@dataclass(frozen=True)
 class Trained:
     """An encoder that is trained here, once for all the studies that name it."""
 
@@ -38,9 +53,10 @@ class Trained:
 
     @property
     def label(self) -> str:
-        return METHODS[self.config.method]
+        return method_name(self.config.method)
 
     def but(self, **settings: Any) -> Self:
+        """The same encoder with these settings of its config changed."""
         return replace(self, config=replace(self.config, **settings))
 
 

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from scipy.stats import spearmanr
 
+from eigendecay.experiments.method_names import method_name
 from eigendecay.experiments.result import Result
 from eigendecay.experiments.studies._shared.region_claims import (
     METHODS,
@@ -24,6 +25,8 @@ from eigendecay.paper_figs.style import COLOURS, panels, styled
 
 DATASETS = {"mnist": "MNIST", "fashion-mnist": "Fashion-MNIST"}
 COLOUR = dict(zip(METHODS, COLOURS, strict=False))
+# Three of the methods are supervised, so the plain one goes by the paper's name for it.
+NAMES = {method: method_name(method) for method in METHODS} | {"supervised": "Classifier"}
 MARKER = dict(zip(METHODS, "sssoo^^", strict=True))
 
 
@@ -47,7 +50,7 @@ def fading(axes: Axes, groups: dict[str, list[Trajectory]], x: str, y: str) -> N
         style = {"color": COLOUR[method], "marker": MARKER[method]}
         axes.plot(xs, ys, color=COLOUR[method], alpha=0.3, linewidth=0.8)
         axes.scatter(xs, ys, 18, alpha=np.linspace(0.15, 1, len(xs)), linewidths=0, **style)  # type: ignore[arg-type]
-        axes.plot(xs[-1], ys[-1], markersize=7, linestyle="", label=METHODS[method], **style)  # type: ignore[arg-type]
+        axes.plot(xs[-1], ys[-1], markersize=7, linestyle="", label=NAMES[method], **style)  # type: ignore[arg-type]
     axes.set(xlabel=SIGNALS[x], ylabel=SIGNALS[y])
     axes.locator_params(axis="x", nbins=6)
 
@@ -72,7 +75,7 @@ def count_by_epoch(result: Result) -> Figure:
     for ax, (dataset, batch_norm) in zip(axes, cells, strict=True):
         for method, runs in runs_of(result, dataset, batch_norm).items():
             counts, colour = series(runs, "regions"), COLOUR[method]
-            ax.plot(counts.mean(axis=0), color=colour, marker=MARKER[method], label=METHODS[method])
+            ax.plot(counts.mean(axis=0), color=colour, marker=MARKER[method], label=NAMES[method])
             ax.fill_between(
                 range(counts.shape[1]),
                 counts.min(axis=0),
@@ -95,7 +98,7 @@ def shapes(result: Result) -> Figure:
     groups = runs_of(result, "fashion-mnist")
     labels = {"area": "area / square", "eccentricity": "eccentricity", "sides": "share of regions"}
     for column, method in enumerate(("supcon", "simclr", "simsiam")):
-        axes[column].set_title(METHODS[method])
+        axes[column].set_title(NAMES[method])
         for row, (key, label) in enumerate(labels.items() if method in groups else ()):
             ax, values = axes[3 * row + column], np.mean([r[key] for r in groups[method]], axis=0).T
             epochs = range(values.shape[1])
@@ -128,12 +131,12 @@ def final_regions(dataset: str, result: Result) -> Figure:
     title = f"Regions on one plane at epoch {result.config['epochs']}"
     figure, axes = panels(titled(result, title, DATASETS[dataset]), 4, 2, size=(2.75, 2.9))
     pictures = result.data["pictures"].get(dataset, {})
-    for ax, method in zip(axes, [*list(METHODS)[:3], "", *list(METHODS)[3:]], strict=True):
+    for ax, method in zip(axes, [*METHODS[:3], "", *METHODS[3:]], strict=True):
         ax.set(xticks=[], yticks=[], visible=method in pictures)
         if picture := pictures.get(method):
             ink = decode_picture(picture["ink"], result.config["pixels"])
             show_boundaries(ax, ink, 1.0, picture["points"], darkness=0.7)
-            ax.set_title(f"{METHODS[method]}: {picture['regions']:,}")
+            ax.set_title(f"{NAMES[method]}: {picture['regions']:,}")
     return figure
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.integrate import solve_ivp
 
-from eigendecay.arrays import FloatArray, nonnegative
-from eigendecay.theory.checks import check_room, number
+from eigendecay.arrays import FloatArray, check_working_array, nonnegative
+from eigendecay.theory.checks import number
 from eigendecay.theory.deep_linear import Gradient, checked_layers, flat_velocity, unflatten
 
 # A Jacobian takes one evaluation a weight, and a flow that goes well needs a hundred or so of them.
@@ -35,8 +35,8 @@ def gradient_flow(
     if stops.ndim != 1 or not stops.any() or (np.diff(stops) <= 0).any():
         raise ValueError("times must be a list that increases to a time after 0")
     start = np.concatenate(layers, axis=None)
-    check_room("the flow's Jacobian", weights=len(start), velocities=len(start))
-    check_room("the path", times=len(stops), weights=len(start))
+    check_working_array("the flow's Jacobian", weights=len(start), velocities=len(start))
+    check_working_array("the path", times=len(stops), weights=len(start))
     calls, most = count(), EVALUATIONS + EVALUATIONS_A_WEIGHT * len(start)
 
     def velocity(time: float, flat: FloatArray) -> FloatArray:

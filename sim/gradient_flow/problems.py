@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigendecay.arrays import FloatArray, nonnegative
-from eigendecay.theory.checks import check_room, number, positive, square, whole
+from eigendecay.arrays import FloatArray, check_working_array, nonnegative
+from eigendecay.theory.checks import number, positive, square, whole
 from eigendecay.theory.deep_linear import Gradient
 from eigendecay.theory.spectrum import power_law
 
@@ -43,7 +43,7 @@ def power_law_input(width: int, beta: float) -> FloatArray:
            [0. , 0.5]])
     """
     width = whole("width", width, 1)
-    check_room("the covariance", rows=width, columns=width)
+    check_working_array("the covariance", rows=width, columns=width)
     eigenvalues = power_law(width, number("beta", beta))
     return np.diag(eigenvalues / np.exp(np.log(eigenvalues).mean()))
 
@@ -56,7 +56,7 @@ def random_layers(scales: ArrayLike, width: int, spread: float, seed: int) -> li
     """
     sizes, width = np.ravel(nonnegative("scales", scales)), whole("width", width, 1)
     spread, rng = number("spread", positive("spread", spread)), np.random.default_rng(seed)
-    check_room("the net", layers=len(sizes), outputs=width, inputs=width)
+    check_working_array("the net", layers=len(sizes), outputs=width, inputs=width)
 
     def layer() -> FloatArray:
         left, _, right = np.linalg.svd(rng.standard_normal((width, width)))

@@ -3,7 +3,7 @@
 from eigendecay.sim.regions.network import Network
 from eigendecay.sim.regions.partitions import MAX_REGIONS, Partition, partition, stream
 from eigendecay.sim.regions.walk import TOLERANCE
-from eigendecay.sim.regions.weights import read_network
+from eigendecay.sim.regions.weight_files import read_network
 
 __all__ = [
     "MAX_REGIONS",

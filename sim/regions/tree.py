@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
-from eigendecay.arrays import FloatArray
+from eigendecay.arrays import FloatArray, check_working_array
 from eigendecay.sim.regions.network import Network
 from eigendecay.sim.regions.product import BLOCK
 from eigendecay.sim.regions.walk import OFF, ON, TOO_DEEP, Found, Layers, Stack, walk
-from eigendecay.theory.checks import check_room, whole
+from eigendecay.theory.checks import whole
 
 PIECE = 4096
 PATTERN_BYTES = 2**26  # of one piece, which is shorter if its patterns could take more
@@ -92,7 +92,9 @@ class Tree:
         room, resume = max(24, len(branch.path)), TOO_DEEP
         while resume == TOO_DEEP:
             room *= 2
-            check_room("a walk through the cuts", cuts=room + n_layers, values=2 * room + 5 * width)
+            check_working_array(
+                "a walk through the cuts", cuts=room + n_layers, values=2 * room + 5 * width
+            )
             stack = Stack(
                 path=np.frombuffer(bytearray(branch.path.ljust(room)), np.uint8),
                 corners=np.empty((room, room, 2)),

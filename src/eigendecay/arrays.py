@@ -20,6 +20,7 @@ LIMITS = {
     "sizes": 1000,
     "repeats": 100_000,
     "numbers to hold at once": 2**32,
+    "numbers in one array": 2**28,  # 2 GiB in float64. A computation holds a few such at once.
 }
 
 
@@ -30,8 +31,14 @@ def check_limit(name: str, count: float, unit: str, hint: str = "") -> None:
 
 
 def check_held(name: str, *shape: float, hint: str = "") -> None:
-    """Refuse an array of this shape that would have to be in memory all at once."""
+    """Refuse data of this shape that would have to be in memory all at once."""
     check_limit(name, math.prod(map(float, shape)), "numbers to hold at once", hint)
+
+
+def check_working_array(name: str, **axes: int) -> None:
+    """Refuse an array, with axes of these lengths, that a computation is about to make."""
+    shape = " x ".join(f"{length:,.15g} {axis}" for axis, length in axes.items())
+    check_limit(f"{name}, {shape},", math.prod(map(float, axes.values())), "numbers in one array")
 
 
 def check_shape(name: str, rows: int, features: int) -> None:

@@ -22,13 +22,13 @@ from eigendecay.experiments.evaluation.settings import Recipe
 from eigendecay.experiments.evaluation.splits import draw_labelled, folds, tuning_split
 from eigendecay.experiments.result import Result
 from eigendecay.experiments.studies._shared import schemes
-from eigendecay.experiments.studies._shared.scales import BENCHMARKS
+from eigendecay.experiments.studies._shared.scales import TABLE_SETUPS
 from eigendecay.experiments.study import Workspace
 from eigendecay.experiments.sweeps.cache import Cache
 from pictures import tiny_config
 
 RECIPE = Recipe(epochs=6, batch_size=32)
-SMOKE = BENCHMARKS["smoke"]
+SMOKE = TABLE_SETUPS["smoke"]
 
 
 def blobs(n=90, d=16, classes=3, seed=0):
@@ -105,7 +105,7 @@ def test_draws_are_balanced_repeatable_and_different():
     assert_array_equal(np.bincount(y[rows]), [5] * 7)
     assert_array_equal(rows, draw_labelled(y, 5, draw=0))
     assert len(np.intersect1d(rows, draw_labelled(y, 5, draw=1))) < 10
-    with pytest.raises(ValueError, match="100 labels a class are asked for"):
+    with pytest.raises(ValueError, match="100 labels per class are asked for"):
         draw_labelled(y, 100, draw=0)
 
 

@@ -18,7 +18,7 @@ from eigendecay.experiments.data.shifts import SHIFTS, shifted
 from eigendecay.experiments.encoders.networks import resnet
 from eigendecay.experiments.pretrained import weight_files
 from eigendecay.experiments.result import Result
-from eigendecay.experiments.studies._shared.scales import BENCHMARKS, STOCK
+from eigendecay.experiments.studies._shared.scales import FIGURE_SETUPS, TABLE_SETUPS
 from eigendecay.experiments.study import Workspace, load_study, run_study, study_names
 from eigendecay.experiments.sweeps.cache import Cache
 from eigendecay.experiments.sweeps.inputs import Downloaded
@@ -135,9 +135,9 @@ def test_the_predicted_exponent_is_the_projectors_share_of_the_pixels(smoke):
 
 
 def test_the_pixels_exponent_is_of_the_images_at_the_size_that_the_encoder_sees(tmp_path):
-    stock, images = STOCK["smoke"], gratings(None, "test")
-    cache, net = Cache(Workspace(tmp_path, tmp_path)), stock.barlow.but(size=16, epochs=1)
-    found = load_study("theory-practice").exponent(cache, net, stock.test, 2)
+    setup, images = FIGURE_SETUPS["smoke"], gratings(None, "test")
+    cache, net = Cache(Workspace(tmp_path, tmp_path)), setup.barlow.but(size=16, epochs=1)
+    found = load_study("theory-practice").exponent(cache, net, setup.test, 2)
     larger = [images.picture(i, 16).resize((16, 16), Image.BILINEAR) for i in range(len(images))]
     values = np.linalg.eigvalsh(np.cov(np.reshape(larger, (len(images), -1)).T))
     assert found["input"] == pytest.approx(fit_power_law(values.clip(0), 1, 24).beta, rel=0.01)
@@ -211,7 +211,7 @@ def test_paper_scale_reads_an_imagenet_folder_and_a_checkpoint(tmp_path, monkeyp
             paper(name),
             nets=(Downloaded("ResNet", str(tmp_path / "resnet.pth"), size=16),),
             columns=(paper(name).columns[column],),
-            grid=replace(BENCHMARKS["smoke"].grid, finetune_epochs=(1,)),
+            grid=replace(TABLE_SETUPS["smoke"].grid, finetune_epochs=(1,)),
         )
         found = load_study(name).run(table, Workspace(tmp_path, tmp_path / "runs"))
         assert not found["failed"]

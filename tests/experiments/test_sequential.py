@@ -6,7 +6,7 @@ from safetensors.torch import save_file
 from torch import nn
 
 from eigendecay.experiments.sequential import from_sequential
-from eigendecay.sim.regions.weights import read_network
+from eigendecay.sim.regions.weight_files import read_network
 
 
 def trained_looking(*layers):

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from eigendecay.experiments.objectives import methods
 from eigendecay.experiments.result import Result
 from eigendecay.experiments.studies import fig3, fig4
 from eigendecay.experiments.study import Workspace, run_study
@@ -175,3 +176,10 @@ def test_bad_cluster_options_are_named(cli, options, message):
     outcome = cli("run", "fig9", "--scale", "smoke", *options)
     assert outcome.status == 1
     assert message in outcome.err
+
+
+def test_an_encoder_of_any_method_has_a_label():
+    net = fig4.SCALES["smoke"].net
+    labels = {method: net.but(method=method).label for method in (*methods(), "mine")}
+    assert len(set(labels.values())) == len(labels)
+    assert {name for name, label in labels.items() if name == label} == {"supervised", "mine"}

@@ -81,7 +81,7 @@ def test_a_flow_that_stalls_is_given_up(monkeypatch):
         ([], 1, [1], "at least one layer"),
         ([np.ones((2, 3)), np.ones((2, 3))], 1, [1], r"weights\[0\] has 2 outputs"),
         ([[[np.nan]]], 1, [1], r"weights\[0\] has NaN"),
-        ([np.eye(300)], 1, [1], "Jacobian would hold 90,000 weights"),
+        ([np.eye(300)], 1, [1], "Jacobian, 90,000 weights"),
         ([[[1.0]]], -1, [1], "decay must be"),
         ([[[1.0]]], 1, [2, 1], "times must be"),
         ([[[1.0]]], 1, [0], "times must be"),

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import pdist
 
 from eigendecay.sim.regions import Network, Partition, partition, read_network, stream, tree
-from eigendecay.sim.regions.ink import ink
+from eigendecay.sim.regions.raster import ink
 from eigendecay.theory.plane import plane_through
 from rational_regions import area, exact_regions
 
@@ -253,7 +253,7 @@ def test_a_stream_checks_its_arguments_at_once():
 
 def test_wide_layers_come_in_shorter_pieces_or_are_refused():
     assert len(next(stream(*random_network(2**17), patterns=True))) <= 512
-    with pytest.raises(ValueError, match="a walk through the cuts would hold"):
+    with pytest.raises(ValueError, match="a walk through the cuts, .* and the limit is"):
         partition([np.ones((1_200_000, 2))], [np.ones(1_200_000)])
 
 

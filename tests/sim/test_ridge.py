@@ -74,9 +74,9 @@ def test_memory_does_not_grow_with_the_rows_that_are_not_fitted(monkeypatch):
 @pytest.mark.parametrize(
     ("modes", "outputs", "sizes", "message"),
     [
-        (20, 1, [1e9], "the largest sample would hold 1,000,000,000 rows x 20 features"),
-        (1, 1000, [1e8], "its targets would hold"),
-        (1000, 1000, range(1000), "the fitted weights would hold"),
+        (20, 1, [1e9], "the largest sample, 1,000,000,000 rows x 20 features"),
+        (1, 1000, [1e8], "its targets, 100,000,000 rows x 1,000 outputs, has"),
+        (1000, 1000, range(1000), "the fitted weights, 1,000 sizes"),
         (20, 1, [1e30], "the limit is"),
     ],
 )

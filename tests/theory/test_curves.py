@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given, strategies as st
 from numpy.testing import assert_allclose
 
-from eigendecay.theory import checks, learning_curve, power_law
+from eigendecay.arrays import LIMITS
+from eigendecay.theory import implicit_equation, learning_curve, power_law
 
 GOLDEN = json.loads((Path(__file__).parents[1] / "data/golden_curves.json").read_text())
 
@@ -109,8 +110,8 @@ def test_an_exponential_spectrum_is_right_or_refused():
 
 def test_mode_errors_are_made_in_blocks_and_refused_if_too_many(monkeypatch):
     curve = learning_curve(power_law(20_000, 1), power_law(20_000, 2), range(100))
-    monkeypatch.setattr(checks, "MAX_NUMBERS", 10**6)
-    with pytest.raises(ValueError, match="mode_error would hold 100 sizes x 20,000 modes"):
+    monkeypatch.setitem(LIMITS, "numbers in one array", 10**6)
+    with pytest.raises(ValueError, match="mode_error, 100 sizes x 20,000 modes"):
         _ = curve.mode_error
     monkeypatch.undo()
     tracemalloc.start()
@@ -147,3 +148,14 @@ def test_outputs_add():
 def test_bad_input_is_named(change, message):
     with pytest.raises(ValueError, match=message):
         learning_curve(**{"eigenvalues": [1, 1], "target_power": [1, 1], "sizes": [1]} | change)
+
+
+def test_the_solver_says_when_it_has_not_converged(monkeypatch):
+    task = power_law(50, 2), power_law(50, 2), [20]
+    with monkeypatch.context() as patch:
+        patch.setattr(implicit_equation, "MAX_STEPS", 2)
+        with pytest.raises(ValueError, match=r"did not converge at the size 20$"):
+            learning_curve(*task)
+    monkeypatch.setattr(implicit_equation, "_guess", lambda *_: np.nan)
+    with pytest.raises(ValueError, match="did not converge"):
+        learning_curve(*task)

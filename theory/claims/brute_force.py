@@ -20,6 +20,8 @@ def follow_flow(weights: Weights, gradient: Gradient, decay: float, time: float)
 
     start = np.concatenate(weights, axis=None)
     path = solve_ivp(velocity, (0, time), start, "DOP853", first_step=time, rtol=1e-8, atol=1e-9)
+    if not path.success:
+        raise ValueError(f"the flow could not be integrated: {path.message}")
     return unflatten(path.y[:, -1], weights)
 
 

@@ -13,18 +13,10 @@ from eigendecay.arrays import FloatArray
 
 Trajectory = dict[str, Any]
 
-METHODS = {
-    "supervised": "Classifier",
-    "triplet": "Triplet",
-    "supcon": "SupCon",
-    "simclr": "SimCLR",
-    "moco": "MoCo",
-    "simsiam": "SimSiam",
-    "byol": "BYOL",
-}
 SUPERVISED = ("supervised", "triplet", "supcon")
 CONTRASTIVE = ("simclr", "moco")
 DISTILLING = ("simsiam", "byol")
+METHODS = SUPERVISED + CONTRASTIVE + DISTILLING
 QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
 MOST_SIDES = 7
 SIGNALS = {

@@ -47,7 +47,7 @@ def regions_of(
         )
 
 
-def survey(encoder: Encoder, triples: Sequence[Images]) -> dict[str, Any]:
+def measure_regions(encoder: Encoder, triples: Sequence[Images]) -> dict[str, Any]:
     """The number of regions on each plane, and their shapes over all planes, as JSON values.
 
     ``area`` (as a share of the square) and ``eccentricity`` are ``QUANTILES``. ``sides`` holds the

@@ -7,13 +7,13 @@ Appendix C. This module loads no torch.
 from dataclasses import dataclass, replace
 
 from eigendecay.experiments.config import PRESETS, Config, Views
-from eigendecay.experiments.evaluation.settings import Grid, Labels, Recipe
-from eigendecay.experiments.sweeps.inputs import Downloaded, Net, Source, Trained
+from eigendecay.experiments.evaluation.settings import Grid, Recipe
+from eigendecay.experiments.sweeps.inputs import Downloaded, Labels, Net, Source, Trained
 
 
 @dataclass(frozen=True)
-class Stock:
-    """For Figures 3, 4, 6 and 8. Probes learn from ``pool`` and are scored on ``test``."""
+class FigureSetup:
+    """Encoders for Figures 3, 4, 6 and 8. Probes learn from ``pool``, and ``test`` scores them."""
 
     barlow: Trained
     simclr: Trained
@@ -43,12 +43,12 @@ def _paper(preset: str, images: Source) -> Trained:
 
 GRATINGS, CIFAR10, IMAGENET = Source("gratings"), Source("cifar10"), Source("imagenet")
 _TINY = Config(widths=(8, 24), projector_width=16, epochs=2, batch_size=60, monitor_every=1)
-_BRIEF = Config(size=16, projector_width=512, epochs=3, monitor_every=3, probe_images=1000)
+_SHORT = Config(size=16, projector_width=512, epochs=3, monitor_every=3, probe_images=1000)
 # Appendix C.3 names no schedule. At a constant rate the last step's noise hides any effect of PMP.
 _PROBE = Recipe(epochs=50, batch_size=128)
 
-STOCK = {
-    "smoke": Stock(
+FIGURE_SETUPS = {
+    "smoke": FigureSetup(
         *_small(GRATINGS, _TINY, 16),
         pool=GRATINGS,
         test=GRATINGS.test(),
@@ -57,8 +57,8 @@ STOCK = {
         depths=(1, 2),
         rhos=(0.01, 0.05),
     ),
-    "cpu": Stock(
-        *_small(CIFAR10, _BRIEF, 256),
+    "cpu": FigureSetup(
+        *_small(CIFAR10, _SHORT, 256),
         pool=Source("cifar10", limit=20_000),
         test=CIFAR10.test(),
         probe=_PROBE,
@@ -66,7 +66,7 @@ STOCK = {
         depths=(1, 2, 4),
         rhos=(0.001, 0.01, 0.05),
     ),
-    "paper": Stock(
+    "paper": FigureSetup(
         _paper("paper-barlow", CIFAR10),
         _paper("paper-simclr", CIFAR10),
         _paper("paper-supervised", CIFAR10),
@@ -81,12 +81,14 @@ STOCK = {
 STL10_BARLOW = _paper("paper-barlow-stl10", Source("stl10"))
 
 # Barlow Twins and SimCLR, where one run of each is enough: on a CPU those can be larger and longer.
-PAIRS = {scale: (stock.barlow, stock.simclr) for scale, stock in STOCK.items()}
-PAIRS["cpu"] = _small(CIFAR10, Config(epochs=12, monitor_every=1, probe_images=10_000), 256)[:2]
+BARLOW_AND_SIMCLR = {scale: (setup.barlow, setup.simclr) for scale, setup in FIGURE_SETUPS.items()}
+BARLOW_AND_SIMCLR["cpu"] = _small(
+    CIFAR10, Config(epochs=12, monitor_every=1, probe_images=10_000), 256
+)[:2]
 
 
 @dataclass(frozen=True)
-class Benchmark:
+class TableSetup:
     """For the tables and Figures 9 and 10. ``nets`` starts with Barlow Twins."""
 
     nets: tuple[Net, ...]
@@ -97,7 +99,7 @@ class Benchmark:
 
 
 def few_labels(pool: Source, draws: tuple[int, int, int]) -> tuple[Labels, Labels, Labels]:
-    """As many labels a class as 0.3%, 1% and 10% of ImageNet have."""
+    """As many labels per class as 0.3%, 1% and 10% of ImageNet have."""
     return (
         Labels("3 a class", pool, pool, 3, draws[0], ratio=2),
         Labels("13 a class", pool, pool, 13, draws[1]),
@@ -107,10 +109,10 @@ def few_labels(pool: Source, draws: tuple[int, int, int]) -> tuple[Labels, Label
 
 _ONE_PERCENT = Source("imagenet", "1percent")
 _GENTLE = Views(min_area=0.6, jitter=0, grey=0)
-BENCHMARKS = {
-    "smoke": Benchmark(
-        nets=PAIRS["smoke"],
-        vit=STOCK["smoke"].supervised,
+TABLE_SETUPS = {
+    "smoke": TableSetup(
+        nets=BARLOW_AND_SIMCLR["smoke"],
+        vit=FIGURE_SETUPS["smoke"].supervised,
         labels=(
             Labels("3 a class", GRATINGS, GRATINGS, 3, draws=2, ratio=2),
             Labels("10 a class", GRATINGS, GRATINGS, 10),
@@ -129,10 +131,10 @@ BENCHMARKS = {
             finetune_views=_GENTLE,
         ),
     ),
-    "cpu": Benchmark(
-        nets=PAIRS["cpu"],
+    "cpu": TableSetup(
+        nets=BARLOW_AND_SIMCLR["cpu"],
         vit=Downloaded("DINOv2", "facebook/dinov2-small", size=112),
-        labels=few_labels(STOCK["cpu"].pool, draws=(5, 5, 2)),
+        labels=few_labels(FIGURE_SETUPS["cpu"].pool, draws=(5, 5, 2)),
         test=CIFAR10.test(),
         grid=Grid(
             decays=(1e-4, 1e-3, 1e-2, 0.1, 1.0),
@@ -144,7 +146,7 @@ BENCHMARKS = {
             finetune_views=_GENTLE,
         ),
     ),
-    "paper": Benchmark(
+    "paper": TableSetup(
         nets=(
             Downloaded("Barlow Twins", "barlow-resnet50"),
             Downloaded("SimCLR", "simclr-resnet50"),

@@ -14,10 +14,10 @@ from eigendecay.experiments.data.images import Images
 from eigendecay.experiments.evaluation.descent import Rows, Scorer, accuracy
 from eigendecay.experiments.evaluation.finetuning import finetune
 from eigendecay.experiments.evaluation.probes import linear_probes, principal_rows, two_layers
-from eigendecay.experiments.evaluation.settings import Grid, Labels
+from eigendecay.experiments.evaluation.settings import Grid
 from eigendecay.experiments.evaluation.splits import draw_labelled, tuning_split
 from eigendecay.experiments.sweeps.cache import Cache
-from eigendecay.experiments.sweeps.inputs import Net, Source
+from eigendecay.experiments.sweeps.inputs import Labels, Net, Source
 
 Setting = dict[str, Any]
 # The accuracies (2, settings) of fitted models on some rows of a source, or on all of them.
@@ -122,7 +122,7 @@ def choose(cache: Cache, trial: Trial) -> Setting:
 
 
 def score(cache: Cache, trial: Trial, tests: tuple[Source, ...]) -> dict[str, Any]:
-    """The tuned scheme's accuracy in percent on each test set, once refitted to all the labels."""
+    """The best setting's accuracy in percent on each test set, once refitted to all the labels."""
     setting = choose(cache, trial)
     judge = trial.fit(cache, trial.rows(cache), [setting])
     top1, top5 = (100 * np.hstack([judge(test, ALL) for test in tests])).round(2).tolist()

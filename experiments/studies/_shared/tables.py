@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
-from eigendecay.experiments.evaluation.settings import Grid, Labels
+from eigendecay.experiments.evaluation.settings import Grid
 from eigendecay.experiments.study import Workspace
-from eigendecay.experiments.sweeps.inputs import Net, Source
+from eigendecay.experiments.sweeps.inputs import Labels, Net, Source
 from eigendecay.experiments.sweeps.jobs import Job, sweep
 
 if TYPE_CHECKING:

@@ -4,7 +4,9 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-LOSSES = {"whitening": r"$\|\Sigma - I\|^2$", "barlow": "Barlow Twins"}
+from eigendecay.experiments.method_names import method_name
+
+LOSSES = {"whitening": r"$\|\Sigma - I\|^2$", "barlow": method_name("barlow")}
 
 
 def learning_curves(axes: Axes, curve: dict[str, Any], colour: str, label: str = "") -> None:

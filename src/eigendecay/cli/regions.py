@@ -80,7 +80,7 @@ def regions(
             raise ValueError("--inputs, --relu-after and --slope are for a weights file, not a run")
         network, chosen, corners, pictures = _from_run(source, data, root, rows, seed)
     else:
-        from eigendecay.sim.regions.weights import read_network
+        from eigendecay.sim.regions.weight_files import read_network
 
         network = read_network(source, (relu_after or "").replace(",", " ").split(), slope)
         if data or (not inputs and (rows or network.inputs != 2)):

@@ -36,7 +36,7 @@ class Probing:
         per_class: int | None = None,
         draw: int = 0,
     ) -> list[float]:
-        """By SGD, at each (exponent, weight decay)."""
+        """The paper's SGD probe, at each (exponent, weight decay)."""
         rows = self.train[draw_labelled(self.labels, per_class, draw)] if per_class else self.train
         score = linear_probes(rows, self.spectrum, settings, recipe, draw)
         return [round(100 * top1, 2) for top1 in accuracy(score, self.test)[0].tolist()]
@@ -44,7 +44,7 @@ class Probing:
     def tuned(
         self, betas: Sequence[float | None], per_class: int | None = None, draw: int = 0
     ) -> list[float]:
-        """With the penalty tuned afresh at each exponent, on the labelled rows alone."""
+        """The `logistic_baseline`, with its penalty chosen afresh at each exponent."""
         rows = draw_labelled(self.labels, per_class, draw)
         X, X_test, y_test = (
             t.cpu().numpy() for t in (self.train.X[rows], self.test.X, self.test.y)

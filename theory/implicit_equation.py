@@ -14,6 +14,7 @@ from eigendecay.arrays import FloatArray
 
 CACHE_ELEMENTS = 2**15
 TABLE_STEP = 0.2
+MAX_STEPS = 10_000
 
 
 class Solution(NamedTuple):
@@ -50,7 +51,7 @@ def _root(spectrum: FloatArray, power: FloatArray, S: FloatArray, ridge: float) 
     t, squares = np.empty(len(S)), np.empty((3, len(S)))
     bias, curvature, gamma = squares  # views, which the loop fills
     pending = np.arange(len(S))
-    while pending.size:
+    for _ in range(MAX_STEPS):
         at, size = w[pending], S[pending]
         for rows, left in _unlearnt(spectrum, at):
             t[pending[rows]] = left @ spectrum
@@ -63,9 +64,13 @@ def _root(spectrum: FloatArray, power: FloatArray, S: FloatArray, ridge: float) 
             fractions = np.where(x > 1, 1.0, -x) / (1 + x)
             shortfall[i] = size[i] - np.count_nonzero(x > 1) + fractions.sum() - ridge * at[i]
         step = shortfall / np.where(size > 0, slope, 1.0)
-        moving = np.abs(step) > 1e-12
+        moving = ~(np.abs(step) <= 1e-12)  # so that NaN does not pass for convergence
         pending = pending[moving]
         w[pending] = np.maximum(at[moving] * (1 + step[moving]), lowest[pending])
+        if not pending.size:
+            break
+    else:
+        raise ValueError(f"Equation 18 did not converge at the size {S[pending[0]]:g}")
     kappa = ridge + t
     return Solution(w, t, gamma, bias, S * gamma / kappa**2, (ridge + curvature) / kappa)
 
