@@ -15,7 +15,8 @@ from torch import Tensor
 
 from eigendecay.arrays import Array
 from eigendecay.experiments.config import VIEWS, choose
-from eigendecay.experiments.data.images import Images, read_ahead
+from eigendecay.experiments.data.images import Images
+from eigendecay.experiments.data.prefetch import read_ahead
 from eigendecay.experiments.data.sources import load_images
 from eigendecay.experiments.encoders.networks import Encoder
 from eigendecay.experiments.pmp_encoder import PMPEncoder

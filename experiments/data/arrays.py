@@ -9,13 +9,15 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from eigendecay.arrays import Array
-from eigendecay.experiments.data.images import Images, on_white
+from eigendecay.experiments.data.decoding import on_white
+from eigendecay.experiments.data.images import Images
 
 
 def from_arrays(X: ArrayLike, y: ArrayLike | None = None) -> Images:
     """Images (n, height, width[, channels]) as bytes or as floats in [0, 1], and perhaps labels.
 
-    Channels may also come first, where the shape leaves no doubt.
+    Channels may also come first, where the shape leaves no doubt. An image without a label has
+    None, NaN or a marker such as ``"unlabeled"`` in ``y``.
     """
     pixels = np.asarray(X)
     shape = pixels.shape
@@ -51,7 +53,10 @@ def _labels(y: ArrayLike, count: int) -> Array:
     labels = np.asarray(y)
     if labels.shape not in ((count,), (count, 1)):
         raise ValueError(f"{count} images need {count} labels, got shape {labels.shape}")
-    return (labels.astype(str) if labels.dtype.kind in "OS" else labels).reshape(count)
+    labels = labels.reshape(count)
+    if labels.dtype == object:
+        labels = np.array(["" if label is None else label for label in labels], object)
+    return labels.astype(str) if labels.dtype.kind in "OS" else labels
 
 
 def read_npz(path: Path, split: str) -> Images | None:

@@ -1,25 +1,23 @@
 """A set of images with perhaps their labels, held as one array or as files."""
 
 import hashlib
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 import torch
-from PIL import Image, ImageOps
+from PIL import Image
 from torch import Tensor
 from torch.nn.functional import interpolate
 
 from eigendecay.arrays import Array
+from eigendecay.experiments.data.decoding import FULL_RANGE, WhiteLevel, open_picture
+from eigendecay.experiments.data.prefetch import map_ahead, read_ahead
 from eigendecay.experiments.runtime.hardware import send
 
-T = TypeVar("T")
 CPU = torch.device("cpu")
-_AHEAD = 2
 
 
 @dataclass(frozen=True)
@@ -44,11 +42,13 @@ class Framing:
         return height, width, whole((height - self.size) / 2), whole((width - self.size) / 2)
 
     def of_picture(self, picture: Image.Image) -> Array:
+        """One picture's uint8 pixels, with channels last."""
         height, width, top, left = self.layout(picture.height, picture.width)
         resized = picture.resize((width, height), Image.Resampling[self.interpolation.upper()])
         return np.asarray(resized)[top : top + self.size, left : left + self.size]
 
     def of_batch(self, images: Tensor) -> Tensor:
+        """The same for a uint8 batch (n, channels, height, width), on its own device."""
         height, width, top, left = self.layout(*images.shape[2:])
         if (height, width) != images.shape[2:]:
             source = images if images.is_cpu else images.float()  # Only the CPU resizes bytes.
@@ -58,77 +58,34 @@ class Framing:
         return images[..., top : top + self.size, left : left + self.size]
 
 
-def open_picture(path: Path, side: int) -> Image.Image:
-    """An image file as a viewer shows it: upright, in 8-bit RGB, on white where transparent.
-
-    A large JPEG is decoded at a fraction of its size, but with sides of at least ``side``.
-    """
-    try:
-        with Image.open(path) as file:
-            picture: Image.Image = file
-            file.draft(None, (side, side))
-            file.load()
-            ImageOps.exif_transpose(picture, in_place=True)
-            if picture.mode in ("I", "F") or picture.mode.startswith("I;16"):
-                values = np.asarray(picture)
-                white = 1 if picture.mode == "F" else 65535
-                if not 0 <= values.min() <= values.max() <= white:
-                    raise ValueError(f"its values are not between 0 and {white}")
-                if picture.mode != "F" and 0 < values.max() < 4096:
-                    raise ValueError(
-                        f"it is 16-bit but peaks at {values.max()}, so it would be nearly black: "
-                        "scale 12-bit or 8-bit data to the full range"
-                    )
-                picture = Image.fromarray(np.rint(values * (255 / white)).astype(np.uint8))
-            return on_white(picture)
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-        raise ValueError(f"cannot read the image {path}: {error}") from error
-
-
-def on_white(picture: Image.Image) -> Image.Image:
-    if picture.has_transparency_data:
-        paper = Image.new("RGBA", picture.size, "white")
-        picture = Image.alpha_composite(paper, picture.convert("RGBA"))
-    return picture.convert("RGB")
-
-
-def read_ahead(read: Callable[[T], Array], batches: Iterable[Iterable[T]]) -> Iterator[Tensor]:
-    """Each batch's ``read(item)``, stacked with channels first. Threads work two batches ahead."""
-    pool = ThreadPoolExecutor(max(torch.get_num_threads(), 4))
-    pending: deque[list[Future[Array]]] = deque()
-
-    def oldest() -> Tensor:
-        return torch.from_numpy(np.stack([job.result() for job in pending.popleft()])).movedim(
-            -1, -3
-        )
-
-    try:
-        for batch in batches:
-            pending.append([pool.submit(read, item) for item in batch])
-            if len(pending) > _AHEAD:
-                yield oldest()
-        while pending:
-            yield oldest()
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
 @dataclass(frozen=True, eq=False)
 class Images:
-    """``items`` are uint8 pixels (n, height, width, 1 or 3), or names of files in ``folder``."""
+    """Images with perhaps their labels, as ``load_images`` and ``from_arrays`` give them.
+
+    ``items`` are uint8 pixels (n, height, width, 1 or 3), or names of files in ``folder``.
+    ``labels`` are as the user gave them, so some may mean "no label", such as ``unlabeled`` or NaN.
+    ``white`` scales 16-bit files, and is shared by the splits of a folder.
+    """
 
     items: Array
     labels: Array | None = None
     folder: Path | None = None
+    white: WhiteLevel | None = None
+
+    def __post_init__(self) -> None:
+        if self.folder and not self.white:
+            object.__setattr__(self, "white", WhiteLevel(self.folder))
 
     def __len__(self) -> int:
         return len(self.items)
 
     @property
     def channels(self) -> int:
+        """1 or 3. Files are always read as RGB."""
         return 3 if self.folder else int(self.items.shape[-1])
 
     def take(self, rows: Array | slice) -> Self:
+        """Those images, with their labels."""
         labels = None if self.labels is None else self.labels[rows]
         return replace(self, items=self.items[rows], labels=labels)
 
@@ -142,11 +99,13 @@ class Images:
         return np.sort(np.random.default_rng(0).permutation(len(self))[:count])
 
     def sample(self, count: int | None) -> Self:
+        """The images at ``sample_rows(count)``."""
         return self if count is None or count >= len(self) else self.take(self.sample_rows(count))
 
     def picture(self, row: int, side: int) -> Image.Image:
-        if self.folder:
-            return open_picture(self.folder / self.items[row], side)
+        """One whole image. A large JPEG may be reduced, to sides of at least ``side``."""
+        if self.folder and self.white:
+            return open_picture(self.folder / self.items[row], side, self.white)
         pixels = self.items[row]
         return Image.fromarray(pixels if self.channels == 3 else pixels[..., 0])
 
@@ -175,7 +134,7 @@ class Images:
         return Images(pixels, self.labels)
 
     def fingerprint(self, dated: bool = False) -> str:
-        """A digest that tells these images from others.
+        """A quick digest, which names cached work. ``checksum`` is the thorough one.
 
         Files count by name and length. With ``dated`` their times count too. Otherwise, so that a
         copy is still known, a sample of their contents does.
@@ -189,6 +148,38 @@ class Images:
                 digest.update((self.folder / name).read_bytes())
         else:
             digest.update(np.ascontiguousarray(self.items).data)
-        if self.labels is not None:
-            digest.update(repr(self.labels.tolist()).encode())
+        digest.update(self._interpretation())
         return digest.hexdigest()[:16]
+
+    def checksum(self) -> str:
+        """A digest of every image's bytes and label, in order. Names and times do not count."""
+        if (folder := self.folder) is None:
+            return self.fingerprint()
+
+        def of_file(name: str) -> bytes:
+            with (folder / name).open("rb") as file:
+                return hashlib.file_digest(file, "sha256").digest()
+
+        digest = hashlib.sha256(self._interpretation())
+        for batch in map_ahead(of_file, np.array_split(self.items, len(self) // 256 + 1)):
+            digest.update(b"".join(batch))
+        return digest.hexdigest()[:16]
+
+    def digests(self) -> dict[str, str]:
+        """What a run stores to know its images again."""
+        return {"fingerprint": self.fingerprint(), "checksum": self.checksum()}
+
+    def have(self, digests: Mapping[str, object]) -> bool:
+        """Whether ``digests`` are of these images. Early runs stored only a fingerprint."""
+        if "checksum" in digests:
+            return digests["checksum"] == self.checksum()
+        return digests["fingerprint"] == self.fingerprint()
+
+    def _interpretation(self) -> bytes:
+        """What counts beside the images' bytes: the labels, and any reduced white level."""
+        text = "" if self.labels is None else repr(self.labels.tolist())
+        if self.folder and self.white:
+            levels = (self.white.of(self.folder / name) for name in self.sample(8).items)
+            level = min(levels, default=FULL_RANGE)
+            text += f"white {level}" if level < FULL_RANGE else ""
+        return text.encode()

@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 
 from eigendecay.experiments.data.arrays import from_arrays
-from eigendecay.experiments.data.folders import from_folder, subfolders
+from eigendecay.experiments.data.folders import from_folder
 from eigendecay.experiments.data.gratings import gratings
+from eigendecay.experiments.data.image_files import subfolders
 from eigendecay.experiments.data.images import Images
 from eigendecay.experiments.runtime.downloads import fetch
 
@@ -82,7 +83,7 @@ def _cars(root: Path, split: str) -> Images:
 
 def _present(folder: Path) -> Path:
     if not (folder.is_dir() and subfolders(folder)):
-        raise OSError(f"could not get the images: put them in {folder}, one subfolder a class")
+        raise OSError(f"could not get the images: put them in {folder}, one subfolder per class")
     return folder
 
 

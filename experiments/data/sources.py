@@ -35,7 +35,12 @@ def _find(source: str | Path, split: str, root: Path) -> Images | None:
 
 
 def load_images(source: str | Path, split: str = "train", root: str | Path = "data") -> Images:
-    """One split. A published set NAME is kept under ``root``, where NAME.npz may stand for it."""
+    """One split of a folder, an ``.npz`` or a published set such as ``"cifar10"``.
+
+    A folder's subfolders are classes, unless they are named as splits (``train``, ``Test``, ...).
+    A published set NAME is kept under ``root``, where NAME.npz may stand for it. Files are only
+    listed here, and decoded when they are used.
+    """
     images = _find(source, split, Path(root).expanduser())
     if images is None:
         known = PUBLISHED.get(str(source))
@@ -45,6 +50,6 @@ def load_images(source: str | Path, split: str = "train", root: str | Path = "da
 
 
 def load_data(source: str | Path, root: str | Path = "data") -> Data:
-    """Every split that a run uses. A sweep loads them once and hands them to each run."""
+    """The ``train`` split, with ``test`` and ``unlabeled`` if any. See ``load_images``."""
     train = load_images(source, "train", root)
     return Data(train, *(_find(source, s, Path(root).expanduser()) for s in ("test", "unlabeled")))

@@ -10,7 +10,8 @@ from torch import Tensor
 
 from eigendecay.arrays import Array
 from eigendecay.experiments.config import Config, Views
-from eigendecay.experiments.data.images import Images, read_ahead
+from eigendecay.experiments.data.images import Images
+from eigendecay.experiments.data.prefetch import read_ahead
 from eigendecay.experiments.runtime.distributed import rank, world_size
 from eigendecay.experiments.runtime.hardware import send
 from eigendecay.experiments.training.views import BOX, crop_boxes, draw

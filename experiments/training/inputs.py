@@ -36,7 +36,7 @@ def training_images(data: Data, config: Config, missing: list[str], needs_labels
         if images.folder and extra.folder:
             paths = [str(images.folder.absolute() / name) for name in images.items]
             paths += [str(extra.folder.absolute() / name) for name in extra.items]
-            images = Images(np.array(paths), folder=images.folder)
+            images = Images(np.array(paths), folder=images.folder, white=images.white)
         elif images.items.shape[1:] == extra.items.shape[1:]:
             images = Images(np.concatenate([images.items, extra.items]))
         else:

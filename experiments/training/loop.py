@@ -86,11 +86,11 @@ def pretrain(
 def _open_run(
     out: Path, config: Config, images: Images, missing: list[str], device: torch.device
 ) -> Run:
-    fingerprint, size = images.fingerprint(), image_size(images, config)
+    size = image_size(images, config)
     for cut_short in out.glob(f".[0-9]*.{CHECKPOINT}"):  # What a kill during a save leaves.
         cut_short.unlink()
     if not ((out / CHECKPOINT).exists() or (out / DESCRIPTION).exists()):
-        inputs = {"size": size, "count": len(images), "fingerprint": fingerprint}
+        inputs = {"size": size, "count": len(images), **images.digests()}
         inputs["missing_labels"] = missing
         found = environment()
         found["hardware"] |= {
@@ -107,7 +107,7 @@ def _open_run(
     ]
     if (before := run.inputs.get("missing_labels", missing)) != missing and not changes:
         changes = [f"the missing labels {before}, not {missing}"]
-    if changes or run.inputs["fingerprint"] != fingerprint:
+    if changes or not images.have(run.inputs):
         other = "; ".join(changes) or "other images"
         raise ValueError(f"{out} holds a run with {other}. Choose another folder")
     return run

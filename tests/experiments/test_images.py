@@ -1,12 +1,14 @@
 import hashlib
 import pickle
+import shutil
 import struct
+import zlib
 from urllib.error import URLError
 
 import numpy as np
 import pytest
 import torch
-from PIL import Image
+from PIL import Image, ImageOps
 from scipy.io import savemat
 from torchvision import datasets, transforms
 
@@ -15,7 +17,8 @@ from eigendecay.experiments.data.arrays import from_arrays
 from eigendecay.experiments.data.images import Framing
 from eigendecay.experiments.data.sources import load_data, load_images
 from eigendecay.experiments.runtime import downloads
-from pictures import class_folder, stripes, write_folder
+from eigendecay.experiments.training import pretrain
+from pictures import class_folder, stripes, tiny_config, write_folder
 
 X, Y = stripes(6)
 
@@ -54,10 +57,189 @@ def test_train_as_a_class_or_a_split_is_not_guessed(tmp_path, others):
         load_images(tmp_path)
 
 
-def test_twelve_bits_in_a_sixteen_bit_file_are_not_read_as_black(tmp_path):
-    Image.fromarray(X[0, :, :, 0].astype(np.uint16) * 16).save(tmp_path / "scan.tif")
-    with pytest.raises(ValueError, match=r"scan\.tif: it is 16-bit but peaks at"):
-        pixels(tmp_path)
+def one_image_in_each(root, *folders):
+    return write_folder(root, [X[0]] * len(folders), [f"{folder}/a.png" for folder in folders])
+
+
+@pytest.mark.parametrize(
+    ("train", "test"),
+    [
+        ("Train", "TEST"),
+        ("training", "valid"),
+        ("training_set", "Testing Data"),
+        ("train2017", "val2017"),
+        ("seg_train", "seg_test"),
+        ("CarsTrain", "CarsValidation"),
+        ("trainset", "test1"),
+        ("labelled", "holdout"),
+    ],
+)
+def test_splits_are_known_under_other_spellings(train, test, tmp_path):
+    one_image_in_each(tmp_path, f"{train}/cat", f"{train}/dog", f"{test}/dog")
+    data = load_data(tmp_path)
+    assert (data.train.labels.tolist(), data.test.labels.tolist()) == (["cat", "dog"], ["dog"])
+    assert load_images(tmp_path, test).folder == data.test.folder == tmp_path / test
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [
+        ["Bus", "Train"],
+        ["invalid", "valid"],
+        ["freight_train", "toy_train"],
+        ["test_tube", "train_station"],
+        ["test1", "test2"],
+        ["cat", "dog", "unlabeled"],
+    ],
+)
+def test_classes_that_sound_like_splits_are_classes(classes, tmp_path):
+    assert load_images(one_image_in_each(tmp_path, *classes)).labels.tolist() == classes
+
+
+@pytest.mark.parametrize(
+    ("folders", "message"),
+    [
+        (["Test/cat", "Val/cat"], "no split 'train', only 'Test', 'Val'"),
+        (["Train/cat", "training/cat", "test/cat"], "more than one train split"),
+        (["unzipped/train/cat", "unzipped/test/cat"], "one level down: pass .*unzipped"),
+        (["cat", "dog", "Test/cat"], "has 'Test' beside 'cat', 'dog'"),
+    ],
+)
+def test_doubtful_splits_never_become_classes(folders, message, tmp_path):
+    with pytest.raises(ValueError, match=message):
+        load_images(one_image_in_each(tmp_path, *folders))
+
+
+def test_test_images_come_before_validation_images_and_unlabelled_ones_have_no_class(tmp_path):
+    one_image_in_each(tmp_path, "Train/a", "Valid/b", "Test/c", "Unlabelled/june", "Unlabelled")
+    data = load_data(tmp_path)
+    assert (data.test.labels.tolist(), load_images(tmp_path, "val").labels.tolist()) == (
+        ["c"],
+        ["b"],
+    )
+    assert (len(data.unlabeled), data.unlabeled.labels) == (2, None)
+
+
+def test_thumbnail_and_system_folders_are_skipped(tmp_path):
+    clutter = ["train/$5/@eaDir/a.png", "train/#1/.@__thumb", "train/#recycle", "$RECYCLE.BIN"]
+    one_image_in_each(tmp_path, "train/$5", "train/#1", "@Recycle/train/b", *clutter)
+    assert load_images(tmp_path).ids.tolist() == ["#1/a.png", "$5/a.png"]
+
+
+def test_links_are_followed_but_no_folder_is_read_twice(tmp_path):
+    one_image_in_each(tmp_path, "set/train/cat", "set/test/cat", "elsewhere/dog", "elsewhere/fox")
+    links = {
+        "set/all": "set",
+        "set/train/alias": "set/train/cat",
+        "set/train/cat/up": "set",
+        "set/train/dog": "elsewhere/dog",
+        "set/train/hound": "elsewhere/dog",
+        "elsewhere/dog/up": "elsewhere",
+    }
+    for link, target in links.items():
+        (tmp_path / link).symlink_to(tmp_path / target)
+    with pytest.warns(UserWarning, match="left out 'alias/', .* and 1 more: a link"):
+        assert load_images(tmp_path / "set").ids.tolist() == ["cat/a.png", "dog/a.png"]
+
+
+def exif_block(*entries):
+    """Entries are (tag, type, count, value)."""
+    tags = b"".join(struct.pack("<HHI4s", *entry) for entry in entries)
+    return b"Exif\0\0II*\0" + struct.pack("<IH", 8, len(entries)) + tags + bytes(4)
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "webp"])
+@pytest.mark.parametrize(
+    ("exif", "turns"),
+    [
+        (exif_block((274, 3, 1, b"\6"), (282, 2, 3, b"72")), 3),
+        (exif_block((271, 3, 1, b"\1"), (274, 3, 1, b"\10"), (296, 2, 3, b"in")), 1),
+        (exif_block((274, 2, 2, b"6")), 3),
+        (exif_block((274, 1, 1, b"\3")), 2),
+        (exif_block((274, 2, 3, b"up")), 0),
+        (b"Exif\0\0garbage!", 0),
+    ],
+    ids=["resolution", "make", "text", "byte", "word", "garbage"],
+)
+def test_a_mistyped_tag_leaves_the_picture_upright(exif, turns, suffix, tmp_path):
+    Image.fromarray(X[0]).save(tmp_path / f"a.{suffix}", exif=exif)
+    Image.fromarray(X[0]).save(tmp_path / f"b.{suffix}")
+    tagged, plain = pixels(tmp_path)
+    np.testing.assert_array_equal(tagged, np.rot90(plain, turns))
+
+
+@pytest.mark.parametrize("suffix", ["png", "tif"])
+def test_every_orientation_is_undone_as_by_pillow(suffix, tmp_path):
+    exif = Image.Exif()
+    for orientation in range(1, 9):
+        exif[0x0112] = orientation
+        Image.fromarray(X[0]).save(tmp_path / f"{orientation}.{suffix}", exif=exif)
+    for path, found in zip(sorted(tmp_path.iterdir()), pixels(tmp_path), strict=True):
+        np.testing.assert_array_equal(found, ImageOps.exif_transpose(Image.open(path)))
+
+
+def widened(image, white):
+    return np.rint(image * (white / 255)).astype(np.uint16)
+
+
+@pytest.mark.filterwarnings("ignore:.*is read as white")
+@pytest.mark.parametrize("white", [255, 4095, 65535])
+def test_sixteen_bit_files_share_one_scale_across_splits(white, tmp_path):
+    bright, dark = X[0, :, :, 0], X[1, :, :, 0] // 20
+    names = ["train/a.png", "test/b.tif", "test/c.png"]
+    write_folder(tmp_path, [widened(bright, white), widened(dark, white), dark], names)
+    np.testing.assert_array_equal(pixels(tmp_path, split="test")[..., 0], [dark, dark])
+    np.testing.assert_array_equal(pixels(tmp_path)[..., 0], [bright])
+
+
+def test_twelve_bit_colour_is_not_read_as_black(tmp_path):
+    def chunk(data):
+        return struct.pack(">I", len(data) - 4) + data + struct.pack(">I", zlib.crc32(data))
+
+    rows = b"".join(b"\0" + row.tobytes() for row in widened(X[0], 4095).astype(">u2"))
+    chunks = b"IHDR" + struct.pack(">2I5B", 8, 8, 16, 2, 0, 0, 0), b"IDAT" + zlib.compress(rows)
+    (tmp_path / "a.png").write_bytes(
+        b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, (*chunks, b"IEND")))
+    )
+    with pytest.warns(UserWarning, match="so 4095 is read as white"):
+        np.testing.assert_array_equal(pixels(tmp_path), X[:1])
+
+
+@pytest.mark.filterwarnings("ignore:.*is read as white")
+def test_a_change_of_scale_changes_the_fingerprint_of_untouched_files(tmp_path):
+    write_folder(tmp_path, [widened(X[0, :, :, 0], 4095)], ["train/a.png"])
+    before = load_images(tmp_path).fingerprint(dated=True)
+    write_folder(tmp_path, [widened(X[0, :, :, 0], 65535)], ["test/b.png"])
+    assert load_images(tmp_path).fingerprint(dated=True) != before
+
+
+def test_a_run_notices_any_edited_image_but_not_a_copied_folder(tmp_path):
+    names = [f"{'unlabeled' if row % 2 else 'train'}/{row:03}.bmp" for row in range(100)]
+    folder = write_folder(tmp_path / "a", stripes(100)[0], names)
+    config = tiny_config(epochs=0, size=8)
+    pretrain(folder, config, tmp_path / "run", progress=False)
+    copy = shutil.copytree(folder, tmp_path / "b", copy_function=shutil.copy)
+    assert pretrain(copy, config, tmp_path / "run", progress=False).finished
+    images = load_images(copy)
+    stored = images.digests()
+    for name in images.items:
+        original = (copy / "train" / name).read_bytes()
+        (copy / "train" / name).write_bytes(original[:-1] + bytes([original[-1] ^ 1]))
+        assert not images.have(stored)
+        (copy / "train" / name).write_bytes(original)
+    write_folder(copy, X[:1], names[1:2])
+    with pytest.raises(ValueError, match="holds a run with other images"):
+        pretrain(copy, config, tmp_path / "run", progress=False)
+
+
+def test_a_fingerprint_that_an_early_run_or_cache_stored_still_holds(tmp_path):
+    for row in range(70):
+        (tmp_path / "ab"[row % 2]).mkdir(exist_ok=True)
+        (tmp_path / "ab"[row % 2] / f"{row}.pgm").write_bytes(b"P5 1 1 255 " + bytes([row]))
+    stored = {"fingerprint": "39f66928332c1dc9"}
+    assert load_images(tmp_path).have(stored)
+    (tmp_path / "a" / "0.pgm").unlink()
+    assert not load_images(tmp_path).have(stored)
 
 
 def test_train_and_val_subfolders_are_splits(tmp_path):
