@@ -54,9 +54,9 @@ def add_exports(
 def format_sections(
     app: Sphinx, kind: str, name: str, documented: object, options: object, lines: list[str]
 ) -> None:
-    """Show a docstring's underlined headings as rubrics, and ``name : text`` lines as fields."""
+    """Show a docstring's underlined headings as rubrics, and ``name : text`` lines as a list."""
     text = re.sub(r"(?m)^(\w.*)\n-{3,}$", r".. rubric:: \1\n", "\n".join(lines))
-    lines[:] = re.sub(r"(?m)^(\w+(?:, \w+)*) : ", r":``\1``: ", text).split("\n")
+    lines[:] = re.sub(r"(?m)^(\w+(?:, \w+)*) : ", r"-   ``\1``: ", text).split("\n")
 
 
 def setup(app: Sphinx) -> None:

@@ -1,7 +1,6 @@
 """The reference has every public name and command, and each stored format's version."""
 
 import re
-import shutil
 from io import StringIO
 from pathlib import Path
 from pkgutil import resolve_name
@@ -28,14 +27,15 @@ EXPORTING_PACKAGES = [
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     """What Sphinx knows after reading the reference pages alone."""
-    source = tmp_path_factory.mktemp("manual")
-    shutil.copytree(CHECKOUT / "docs/reference", source / "docs/reference")
-    for name in ("README.md", "docs/contents.yml"):
-        shutil.copy(CHECKOUT / name, source / name)
-    out = source / "site"
+    out = tmp_path_factory.mktemp("site")
+    without_navigation = {
+        "extensions": ["myst_parser", "sphinx.ext.autodoc"],
+        "include_patterns": ["docs/reference/*.md"],
+        "root_doc": "docs/reference/api",
+    }
     with docutils_namespace():
         sphinx = Sphinx(
-            source, CHECKOUT / "docs", out, out, "dummy", status=None, warning=StringIO()
+            CHECKOUT, CHECKOUT / "docs", out, out, "dummy", without_navigation, None, StringIO()
         )
         sphinx.build()
     return sphinx.env
