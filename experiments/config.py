@@ -3,7 +3,7 @@
 import math
 import tomllib
 from collections.abc import Collection
-from dataclasses import dataclass, field, fields
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from difflib import get_close_matches
 from pathlib import Path
 from types import UnionType
@@ -102,7 +102,8 @@ VIEWS = {
 class Config(_Settings):
     """What to train and how. docs/pretraining.md describes each setting.
 
-    The last four say only how the work is carried out, so a run may resume under other values.
+    ``device``, ``compile``, ``cuda_graph`` and ``checkpoint_seconds`` say only how the work is
+    carried out, so a run may resume under other values of them.
     """
 
     method: str = "barlow"
@@ -144,6 +145,9 @@ class Config(_Settings):
     compile: bool = field(default=False, compare=False)
     cuda_graph: bool = field(default=True, compare=False)
     checkpoint_seconds: float = field(default=30.0, compare=False)
+
+    _: KW_ONLY
+    scaled_loss: bool = True
 
     def __post_init__(self) -> None:
         if isinstance(self.views, dict):
@@ -223,7 +227,8 @@ _PAPER: dict[str, Any] = {
 _BARLOW = _PAPER | {"method": "barlow", "lr": 0.25}
 PRESETS: dict[str, dict[str, Any]] = {
     "paper-barlow": _BARLOW,
-    "paper-barlow-stl10": _BARLOW | {"views": "imagenet", "mean": None, "std": None},
+    "paper-barlow-stl10": _BARLOW
+    | {"views": replace(VIEWS["imagenet"], blur=1), "mean": (0, 0, 0), "std": (1, 1, 1)},
     "paper-simclr": _PAPER
     | {"method": "simclr", "lr": 0.32, "temperature": 0.5}
     | {"projector_width": 256, "batch_size": 512},

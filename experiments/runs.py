@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from eigendecay.experiments.encoders.networks import Encoder
     from eigendecay.experiments.objectives.base import Objective
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Version 1 lacks some settings, whose defaults do as it did.
 CHECKPOINT, DESCRIPTION = "checkpoint.safetensors", "run.json"
 
 
@@ -51,8 +51,8 @@ class Run:
         try:
             with safe_open(path, "numpy") as file:
                 fields = json.loads(file.metadata()["eigendecay"])
-            if (found := fields.pop("format_version")) != FORMAT_VERSION:
-                raise ValueError(f"its format version is {found}, not {FORMAT_VERSION}")
+            if (found := fields.pop("format_version")) not in (1, FORMAT_VERSION):
+                raise ValueError(f"its format version is {found}, not 1 or 2")
             return cls(Path(folder), Config.from_dict(fields.pop("config")), **fields)
         except (SafetensorError, ValueError, KeyError, TypeError) as error:
             raise ValueError(f"{path} is not a checkpoint this release reads: {error}") from error

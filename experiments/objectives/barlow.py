@@ -23,10 +23,11 @@ def barlow_loss(a: Tensor, b: Tensor, rho: float) -> Tensor:
 
 
 class BarlowTwins(Objective):
-    """The loss is divided by the projector's width, which suits SGD at the paper's rate."""
+    """With ``scaled_loss`` it is divided by the projector's width, which suits SGD at rate 0.25."""
 
     def forward(self, views: Tensor, labels: Tensor) -> Tensor:
-        return barlow_loss(*self.project_all(views), self.config.rho) / self.config.projector_width
+        loss = barlow_loss(*self.project_all(views), self.config.rho)
+        return loss / self.config.projector_width if self.config.scaled_loss else loss
 
 
 OBJECTIVE = BarlowTwins

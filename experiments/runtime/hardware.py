@@ -1,10 +1,12 @@
 """Getting the most from a device: precision, transfers, the allocator and CUDA graphs."""
 
 import ctypes
+import gc
 import os
 import platform
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -18,6 +20,8 @@ def pick_device(name: str = "auto") -> torch.device:
         return torch.device("cpu")
     kind, _, index = name.partition(":")
     index = index or os.environ.get("LOCAL_RANK", "0")
+    if kind == "mps":
+        raise ValueError("Apple's GPUs (mps) are not supported: on a Mac, use the device cpu")
     if kind not in ("auto", "cuda") or not index.isdigit():
         raise ValueError(f"unknown device {name!r}: choose from auto, cpu, cuda, cuda:N")
     if int(index) >= (found := torch.cuda.device_count()):
@@ -50,6 +54,23 @@ def send(tensor: Tensor, device: torch.device) -> Tensor:
 
 
 @contextmanager
+def _exact_cudnn() -> Iterator[None]:
+    """torch has two switches for TF32. The older one cannot be read while they disagree."""
+    cudnn: Any = torch.backends.cudnn
+
+    def choose(benchmark: bool, conv: str, rnn: str) -> None:
+        cudnn.benchmark, cudnn.allow_tf32 = benchmark, conv == "tf32"
+        cudnn.conv.fp32_precision, cudnn.rnn.fp32_precision = conv, rnn
+
+    before = cudnn.benchmark, cudnn.conv.fp32_precision, cudnn.rnn.fp32_precision
+    choose(True, "ieee", "ieee")
+    try:
+        yield
+    finally:
+        choose(*before)
+
+
+@contextmanager
 def fast_kernels(device: torch.device) -> Iterator[None]:
     """Settings for a long run of same-shaped batches.
 
@@ -58,14 +79,8 @@ def fast_kernels(device: torch.device) -> Iterator[None]:
     activation to the system, and the next step pays a page fault for each 4 kB of it.
     """
     if device.type == "cuda":
-        cudnn = torch.backends.cudnn
-        before = cudnn.benchmark, cudnn.allow_tf32
-        cudnn.benchmark, cudnn.allow_tf32 = True, False
-        try:
-            with torch.cuda.device(device):
-                yield
-        finally:
-            cudnn.benchmark, cudnn.allow_tf32 = before
+        with _exact_cudnn(), torch.cuda.device(device):
+            yield
     elif platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_MAX, 0)
@@ -87,28 +102,30 @@ class Graphed:
     The first calls run as they are, on a side stream, so that kernels are chosen and the optimiser
     has its state before recording. Every call does the work of exactly one step. The step must
     keep all its state in tensors, and the next call overwrites its result.
+
+    Each call passes the step, so that its owner can hold this without a reference cycle.
     """
 
     WARM_UP = 3
 
-    def __init__(self, step: Callable[..., Tensor]) -> None:
-        self.step = step
+    def __init__(self) -> None:
         self.calls = 0
         self.stream = torch.cuda.Stream()  # type: ignore[no-untyped-call]
         self.graph = torch.cuda.CUDAGraph()
 
-    def __call__(self, *inputs: Tensor) -> Tensor:
+    def __call__(self, step: Callable[..., Tensor], *inputs: Tensor) -> Tensor:
         self.calls += 1
         if self.calls <= self.WARM_UP:
             torch.cuda.synchronize()
             with torch.cuda.stream(self.stream):
-                output = self.step(*inputs)
+                output = step(*inputs)
             torch.cuda.synchronize()
             return output
         if self.calls == self.WARM_UP + 1:
+            gc.collect()  # Freeing an older graph in the middle of a recording would abort it.
             self.inputs = [tensor.clone() for tensor in inputs]
             with torch.cuda.graph(self.graph, stream=self.stream):
-                self.output = self.step(*self.inputs)
+                self.output = step(*self.inputs)
         for fixed, tensor in zip(self.inputs, inputs, strict=True):
             fixed.copy_(tensor)
         self.graph.replay()

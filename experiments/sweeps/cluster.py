@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
@@ -10,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+import joblib
 import submitit
 from submitit.core.utils import UncompletedJobError
 
@@ -48,7 +50,7 @@ class Cluster:
         if self.jobs is not None and self.jobs < 1:
             raise ValueError(f"jobs must be at least 1, got {self.jobs}")
 
-    def _executor(self, logs: Path) -> submitit.AutoExecutor:
+    def _executor(self, logs: Path, slot: int) -> submitit.AutoExecutor:
         usual = {"name": "eigendecay", "timeout_min": DAY_MINUTES, "cpus_per_task": 4}
         try:
             executor = submitit.AutoExecutor(
@@ -56,23 +58,28 @@ class Cluster:
                 cluster=self.kind,
                 slurm_max_num_timeout=MOST_REQUEUES,
                 local_max_num_timeout=MOST_REQUEUES,
+                local_python=self._python(slot) if self.kind == "local" else None,
             )
             executor.update_parameters(**usual | dict(self.parameters))
         except (RuntimeError, NameError, AssertionError) as error:
             raise ValueError(f"cannot use {self.kind}: {' '.join(str(error).split())}") from error
         return executor
 
-    def _share(self, slot: int) -> list[str]:
-        """Shell lines that give a local job its part of the cores, and one of the visible GPUs."""
+    def _python(self, slot: int) -> str:
+        """The command that starts a local job with its share of our cores, and one of our GPUs.
+
+        submitit's ``local_setup`` would go through a shell, and under bash it loses the job's id.
+        """
         import torch
 
-        threads = max((os.cpu_count() or 1) // (self.jobs or 1), 1)
+        threads = max(joblib.cpu_count() // (self.jobs or 1), 1)
         every = ",".join(map(str, range(torch.cuda.device_count())))
         gpus = os.environ.get("CUDA_VISIBLE_DEVICES", every).split(",")
-        return [
-            f"export OMP_NUM_THREADS=${{OMP_NUM_THREADS:-{threads}}}",
-            f"export CUDA_VISIBLE_DEVICES={shlex.quote(gpus[slot % len(gpus)])}",
+        share = [
+            f"OMP_NUM_THREADS={os.environ.get('OMP_NUM_THREADS') or threads}",
+            f"CUDA_VISIBLE_DEVICES={gpus[slot % len(gpus)]}",
         ]
+        return shlex.join(["env", *share, sys.executable])
 
     def run(
         self, calls: Mapping[int, Callable[[], T]], logs: Path
@@ -81,14 +88,13 @@ class Cluster:
 
         If this is interrupted, the jobs are cancelled.
         """
-        executor, waiting = self._executor(logs), deque(calls)
+        waiting = deque(calls)
         slots = range(self.jobs or (1 if self.kind == "local" else len(calls)))
         running: dict[int, tuple[int, submitit.Job[Any]]] = {}
         try:
             while waiting or running:
                 for slot in [slot for slot in slots if slot not in running][: len(waiting)]:
-                    key = waiting.popleft()
-                    executor.update_parameters(local_setup=self._share(slot))
+                    key, executor = waiting.popleft(), self._executor(logs, slot)
                     running[slot] = key, executor.submit(_Resumable(calls[key]))
                 time.sleep(0.2)
                 for slot in [slot for slot, (_, job) in running.items() if job.done()]:

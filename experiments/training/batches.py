@@ -40,6 +40,11 @@ def cropped(
     return np.stack([np.atleast_3d(np.asarray(crop)) for crop in crops])
 
 
+@lru_cache(2)
+def _order(seed: int, epoch: int, count: int) -> Array:
+    return np.random.default_rng([seed, _ORDER, epoch]).permutation(count)
+
+
 class Batches:
     """This process's share of each batch. An epoch leaves out the images that fill no batch."""
 
@@ -60,7 +65,6 @@ class Batches:
         labels = np.zeros(len(images)) if images.labels is None else images.labels
         classes, self.codes = np.unique(labels, return_inverse=True)
         self.classes = len(classes)
-        self._order = lru_cache(2)(lambda epoch: self._rng(_ORDER, epoch).permutation(len(images)))
         if not images.folder:
             pixels = torch.from_numpy(np.require(images.items, requirements="W"))
             self.pixels = pixels.to(device) if pixels.nbytes <= DEVICE_BYTES else pixels
@@ -70,7 +74,8 @@ class Batches:
 
     def rows(self, step: int) -> Array:
         epoch, index = divmod(step, self.per_epoch)
-        return self._order(epoch)[index * self.batch_size :][self.mine]
+        order = _order(self.seed, epoch, len(self.images))
+        return order[index * self.batch_size :][self.mine]
 
     def _pixels(self, steps: range) -> Iterator[Tensor]:
         def crops(job: tuple[int, int]) -> Array:

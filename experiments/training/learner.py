@@ -18,13 +18,9 @@ class Learner:
     def __init__(
         self, model: Objective, views: Views, device: torch.device, precision: str
     ) -> None:
-        config, on_gpu = model.config, device.type == "cuda"
-        self.model, self.views, self.device, self.precision = (
-            model.to(device),
-            views,
-            device,
-            precision,
-        )
+        config, self.model = model.config, model.to(device)
+        self.views, self.device, self.precision = views, device, precision
+        graphed = device.type == "cuda" and config.cuda_graph and world_size() == 1
         self.loss: Callable[..., Tensor] = parallel(self.model, device)
         self.render = render
         if config.compile:
@@ -42,10 +38,9 @@ class Learner:
         self.optimizer = (
             torch.optim.SGD(listed, momentum=config.momentum, weight_decay=decay, fused=True)
             if config.optimizer == "sgd"
-            else torch.optim.AdamW(listed, weight_decay=decay, fused=True, capturable=on_gpu)
+            else torch.optim.AdamW(listed, weight_decay=decay, fused=True, capturable=graphed)
         )
-        graphed = on_gpu and config.cuda_graph and world_size() == 1
-        self._run: Callable[..., Tensor] = Graphed(self._step) if graphed else self._step
+        self.graph = Graphed() if graphed else None
 
     def _step(self, images: Tensor, draws: Tensor, labels: Tensor) -> Tensor:
         views = torch.stack(
@@ -62,7 +57,7 @@ class Learner:
         """Learn from one batch. The loss stays on the device, so the host does not wait for it."""
         for factor, rate in self.rates.items():
             rate.fill_(factor * lr)
-        return self._run(*batch)
+        return self.graph(self._step, *batch) if self.graph else self._step(*batch)
 
     def forget_initial_statistics(self) -> None:
         """Take the starting mean of 0 and variance of 1 out of batch norm's running averages.

@@ -17,7 +17,7 @@ import pytest
 from eigendecay.experiments.config import Config, Views
 from eigendecay.experiments.result import Result
 from eigendecay.experiments.runs import Run
-from eigendecay.experiments.studies import fig3
+from eigendecay.experiments.studies import fig3, fig7
 from eigendecay.experiments.study import Workspace, run_study
 from eigendecay.experiments.sweeps import cache as caching, jobs
 from eigendecay.experiments.sweeps.cache import Cache
@@ -57,6 +57,10 @@ def test_every_job_keeps_its_released_name(case, workspace, monkeypatch):
     def collect(workspace, wanted):
         raise Collected(wanted)
 
+    # The STL-10 preset has been corrected, so it rightly trains other encoders than the release's.
+    stl10 = fig7.SCALES["paper"]
+    as_released = stl10.net.but(views="imagenet", mean=None, std=None)
+    monkeypatch.setitem(fig7.SCALES, "paper", replace(stl10, net=as_released))
     monkeypatch.setattr(jobs, "_outcomes", collect)
     with pytest.raises(Collected) as collected:
         run_study(*case.split(), workspace)

@@ -25,6 +25,11 @@ def test_the_papers_barlow_twins_is_appendix_c():
     assert [c.lr_at(step, 100) for step in (0, 50)] == pytest.approx([0.25, 0.125])
 
 
+def test_stl10_is_always_blurred_and_never_normalised():
+    c = Config.load(preset="paper-barlow-stl10")
+    assert (c.views.blur, c.views.brightness, c.mean, c.std) == (1, 0.8, (0, 0, 0), (1, 1, 1))
+
+
 @pytest.mark.parametrize("preset", PRESETS)
 def test_a_config_survives_being_stored(preset):
     config = Config.load(preset=preset, flags={"views": Views(hue=0.3)})

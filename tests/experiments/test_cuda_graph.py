@@ -60,7 +60,7 @@ def train(config, monkeypatch=None, plant=lambda model: None):
         fakes = {"Stream": object, "CUDAGraph": Recording, "graph": capture}
         for name, fake in (fakes | {"stream": nullcontext, "synchronize": tuple}).items():
             monkeypatch.setattr(torch.cuda, name, fake)
-        learner._run = Graphed(learner._step)
+        learner.graph = Graphed()
     losses = [learner.step(b, 0.1 / k).clone() for k, b in enumerate(batches.over(range(7)), 1)]
     return learner.state() | {"losses": torch.stack(losses)}
 

@@ -56,6 +56,14 @@ def test_barlow_twins_in_half_precision_with_equal_columns(dtype):
     assert loss == pytest.approx(barlow_loss(z.double(), z.double(), 0.01).item(), rel=1e-4)
 
 
+def test_barlow_twins_is_divided_by_the_width_unless_told_not_to():
+    views, losses = torch.rand(2, 8, 3, 8, 8), []
+    for scaled in (True, False):
+        torch.manual_seed(0)
+        losses.append(objective("barlow", scaled_loss=scaled)(views, None).item())
+    assert losses[1] == pytest.approx(16 * losses[0])
+
+
 def test_barlow_twins_normalises_each_view_alone():
     x = torch.randn(64, 8)
     assert barlow_loss(x, 2 * x + 4, 0.1) == pytest.approx(barlow_loss(x, x, 0.1).item(), rel=1e-4)

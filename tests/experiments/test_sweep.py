@@ -1,23 +1,29 @@
 """Sweeps resume, share, survive failures and go to a cluster."""
 
+import gc
 import os
 import signal
 import subprocess
 import sys
 import time
+import weakref
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 from eigendecay.experiments.objectives import methods
 from eigendecay.experiments.result import Result
+from eigendecay.experiments.runtime.hardware import Graphed
 from eigendecay.experiments.studies import fig3, fig4
 from eigendecay.experiments.study import Workspace, run_study
 from eigendecay.experiments.sweeps.cluster import Cluster
 from eigendecay.experiments.sweeps.inputs import Source
 from eigendecay.experiments.sweeps.jobs import Job, sweep
+from eigendecay.experiments.training.batches import Batches
 from eigendecay.experiments.training.learner import Learner
 
 
@@ -125,6 +131,10 @@ def test_local_jobs_take_a_gpu_each_and_one_that_dies_leaves_the_others(tmp_path
     def gpu():
         raise ValueError(f"on {os.environ['CUDA_VISIBLE_DEVICES']}")
 
+    def under_bash(self, command, start=subprocess.Popen.__init__, **options):
+        start(self, command, **options | ({"executable": "bash"} if options.get("shell") else {}))
+
+    monkeypatch.setattr(subprocess.Popen, "__init__", under_bash)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5,7")
     outcomes = dict(Cluster("local", jobs=3).run({0: die, 1: gpu, 2: gpu}, tmp_path))
     with pytest.raises(OSError, match=r"died: see .*log\.err"):
@@ -132,6 +142,41 @@ def test_local_jobs_take_a_gpu_each_and_one_that_dies_leaves_the_others(tmp_path
     for key, message in (1, "on 5$"), (2, "on 7$"):
         with pytest.raises(ValueError, match=message):
             outcomes[key]()
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_getaffinity"), reason="needs CPU affinity")
+def test_a_local_job_takes_only_the_cores_of_the_allocation(monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.setattr(os, "cpu_count", lambda: 128)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {4, 5})
+    assert "OMP_NUM_THREADS=1 " in Cluster("local", jobs=2)._python(0)
+
+
+def test_a_sweep_frees_each_run_without_the_garbage_collector(workspace, monkeypatch):
+    def watched(learner, *arguments, start=Learner.__init__):
+        assert not [ref() for ref in watch if ref() is not None]
+        start(learner, *arguments)
+        learner.graph = Graphed()
+        watch.extend(map(weakref.ref, (learner, learner.graph, *learner.model.parameters())))
+
+    def pixels(batches, steps, over=Batches.over):
+        watch.append(weakref.ref(batches))
+        return over(batches, steps)
+
+    watch = []
+    torch.optim.SGD([torch.zeros(1)]).step()  # torch's one-off imports keep their callers' frames.
+    fakes = {"Stream": object, "CUDAGraph": object, "stream": nullcontext, "synchronize": tuple}
+    for name, fake in fakes.items():
+        monkeypatch.setattr(torch.cuda, name, fake)
+    monkeypatch.setattr(Graphed, "WARM_UP", 10**6)
+    monkeypatch.setattr(Learner, "__init__", watched)
+    monkeypatch.setattr(Batches, "over", pixels)
+    gc.disable()
+    try:
+        assert not run_study("fig3", "smoke", workspace).data["failed"]
+        assert watch and not [ref() for ref in watch if ref() is not None]
+    finally:
+        gc.enable()
 
 
 def test_an_interrupted_sweep_cancels_its_jobs(tmp_path, monkeypatch):

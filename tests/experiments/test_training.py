@@ -23,7 +23,7 @@ from eigendecay.experiments.training.loop import DivergedError, pretrain
 from pictures import class_folder, digits, stripes, tiny_config, tiny_data
 
 pytestmark = pytest.mark.filterwarnings("ignore::eigendecay.experiments.monitor.CollapseWarning")
-SAMPLE = Path(__file__).parents[1] / "data" / "run-v1"
+SAMPLES = Path(__file__).parents[1] / "data"
 
 
 class Killed(Exception):
@@ -257,20 +257,21 @@ def test_the_probe_matches_scikit_learns_at_any_scale(n, d):
     assert np.mean(guesses[0] == y[n:]) == pytest.approx(expected, abs=0.02)
 
 
-def test_a_run_of_format_1_opens_and_resumes(tmp_path):
-    stored = np.load(SAMPLE / "expected.npz")
-    run = Run.load(shutil.copytree(SAMPLE, tmp_path / "run"))
+@pytest.mark.parametrize("sample", sorted(SAMPLES.glob("run-v*")), ids=lambda path: path.name)
+def test_a_run_of_each_format_opens_and_resumes(sample, tmp_path):
+    stored = np.load(sample / "expected.npz")
+    run = Run.load(shutil.copytree(sample, tmp_path / "run"))
     features = run.encoder()(torch.from_numpy(stored["X"]).permute(0, 3, 1, 2) / 255)
     np.testing.assert_allclose(features.detach(), stored["features"], atol=1e-5)
     assert not run.finished
-    assert pretrain(SAMPLE / "expected.npz", run.config, run.folder).finished
+    assert pretrain(sample / "expected.npz", run.config, run.folder).finished
 
 
 def test_damaged_and_future_checkpoints_are_named(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(runs, "FORMAT_VERSION", 2)
+        patch.setattr(runs, "FORMAT_VERSION", 3)
         pretrain(tiny_data(), tiny_config(epochs=0), tmp_path)
-    with pytest.raises(ValueError, match="its format version is 2, not 1"):
+    with pytest.raises(ValueError, match="its format version is 3, not 1 or 2"):
         Run.load(tmp_path)
     (tmp_path / CHECKPOINT).write_bytes((tmp_path / CHECKPOINT).read_bytes()[:-9])
     with pytest.raises(ValueError, match=f"{CHECKPOINT} is not a checkpoint"):
