@@ -1,11 +1,12 @@
 import json
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from eigendecay.experiments.result import Result, recorded
 from eigendecay.experiments.study import load_study, study_names
+from eigendecay.experiments.sweeps.keys import key_fields
 
 SAMPLE = Path(__file__).parents[1] / "data" / "result-v1.json"
 
@@ -45,7 +46,8 @@ def test_every_study_is_recorded_whole_under_its_present_settings():
     for name, path in recorded().items():
         result = Result.load(path)
         assert (result.study, result.scale) == (name, "cpu")
-        assert result.config == json.loads(json.dumps(asdict(load_study(name).SCALES["cpu"])))
+        settings = json.dumps(load_study(name).SCALES["cpu"], default=key_fields)
+        assert result.config == json.loads(settings)
         assert not result.data.get("failed")
 
 
