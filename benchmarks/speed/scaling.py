@@ -22,7 +22,7 @@ import pyarrow.csv
 import pyarrow.parquet
 from threadpoolctl import threadpool_limits
 
-import eigendecay.files.columns.features  # noqa: F401  (The reader imports it on first use.)
+import eigendecay.files.columns.from_table  # noqa: F401  (The reader imports it on first use.)
 from eigendecay import PMPClassifier, Spectrum, compare_curves, forecast
 from eigendecay.cli.predict import predict
 from eigendecay.files.embeddings import read_embeddings, read_pool

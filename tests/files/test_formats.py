@@ -1,5 +1,7 @@
 """One matrix gives one result however it was saved, and a bad file gets one line."""
 
+import gzip
+import json
 import subprocess
 import sys
 import tracemalloc
@@ -17,6 +19,7 @@ X = np.random.default_rng(0).normal(size=(30, 4)).astype(np.float32)
 Y = np.arange(30) % 3 - 1
 FRAME = pd.DataFrame(X).add_prefix("f")
 CSV = FRAME.to_csv(index=False)
+LINES = "".join(f'{{"e": {row}, "notes": {{"a": [1, 2]}}}}\n' for row in X.tolist())
 
 
 def text(content):
@@ -62,6 +65,24 @@ SAVED = {
     "row-names.tsv": text(FRAME.to_csv(sep="\t", index_label=False)),
     "captions.csv": text(FRAME.assign(caption='a, "b"\nc').to_csv()),
     "scalars.csv": text(pd.DataFrame({"e": [str(list(row)) for row in X]}).to_csv()),
+    "title.csv": text("Export, May\n\n" + CSV),
+    "padded-titles.csv": text("Export,,,\nBy,me,,\n,,,\n" + CSV),
+    "comments.txt": lambda path: np.savetxt(path, X, header="made by a script\nin May"),
+    "sep.csv": text("sep=:\n" + CSV.replace(",", ":")),
+    "double-spaced.csv": text(CSV.replace("\n", "\r\r\n")),
+    "wavelengths.csv": text(FRAME.set_axis([400, 410, 420, 430], axis=1).to_csv(index=False)),
+    "packed.csv.gz": FRAME.to_csv,
+    "packed.tsv.bz2": lambda path: FRAME.to_csv(path, sep="\t"),
+    "lines.jsonl": text(LINES),
+    "lines.json": text("\ufeff" + LINES),
+    "lines.jsonl.gz": lambda path: path.write_bytes(gzip.compress(LINES.encode())),
+    "records.json": text(json.dumps(FRAME.to_dict("records"), indent=1)),
+    "batches-of-one.jsonl": text("".join(f'{{"e": [{row}]}}\n' for row in X.tolist())),
+    "pooled.npy": lambda path: np.save(path, X[:, :, None, None]),
+    "one-batch.npz": lambda path: np.savez(path, X=X[None]),
+    "batches-of-one.parquet": lambda path: pq.write_table(
+        pa.table({"e": pa.array(X[:, None].tolist(), pa.list_(pa.list_(pa.float32())))}), path
+    ),
     "book.xlsx": FRAME.to_excel,
     "offset.xlsx": lambda path: FRAME.to_excel(
         path, startrow=2, startcol=3, header=False, index=False
@@ -149,35 +170,28 @@ BAD = {
     "cut.csv": (text(CSV[:-30]), "line 31 has 2 cells but line 1 has 4"),
     "long-row.csv": (text(CSV + "1,2,3,4,5\n"), "line 32 has 5 cells"),
     "open-quote.csv": (text("f,note\n" + "0.5,a\n" * 30 + '0.5,"b\n1.5,c\n'), "line 32 is cut off"),
-    "cut-number.csv": (text(CSV[: CSV.rindex(".") + 3]), "line 31 looks cut off"),
-    "cut-exponent.txt": (
-        text("1.50000e-02 2.50000e-02\n" * 3 + "1.50000e-02 2.50000e-0"),
-        "line 4 looks cut",
-    ),
     "short-header.csv": (text(CSV.replace(",f3", "")), "line 2 has 4 cells but line 1 has 3"),
     "joined.csv": (text(CSV + CSV), "line 32, column 'f0' has 'f0'"),
     "r-missing.csv": (text('"a","b"\n0.5,1.5\nNA,NA\n'), "line 3, column 'a' is missing"),
     "sums.csv": (
         text(CSV + ",".join(map(str, X.sum(axis=0)))),
-        "line 32 looks like a row of totals",
+        "line 32 is the sum of the others",
     ),
-    "means.csv": (
-        text(FRAME.to_csv() + "Average,0.1,0.2,0.3,0.4\n"),
-        "line 32 looks like a row of",
-    ),
-    "totals.xlsx": (pd.concat([FRAME, FRAME.agg(["sum"])]).to_excel, "row 32 looks like a row of"),
+    "totals.xlsx": (pd.concat([FRAME, FRAME.agg(["sum"])]).to_excel, "row 32 is the sum of"),
     "hole.xlsx": (FRAME.assign(f1=FRAME.f1[:5]).to_excel, "row 7, column 'f1' is blank"),
     "formula.xlsx": (FRAME.assign(label="=1+1").to_excel, "cell F2 is a formula that was never"),
     "no-cells.xlsx": (pd.DataFrame().to_excel, "is empty"),
     "elided.csv": (text(pd.DataFrame({"e": [np.full(2000, 0.5)] * 3}).to_csv()), "with '...'"),
     "tensors.csv": (text('n,e\n1,"tensor([0.5, 1.5])"\n'), "line 2, column 'e' has 'tensor([0.5'"),
     "boxes.csv": (text(FRAME.assign(f4=0.5, box="[1, 2]").to_csv()), "'box', 'f*' could each be"),
-    "nested.parquet": (pd.DataFrame({"e": [[[0.5]]], "n": 1.5}).to_parquet, "lists of lists"),
+    "nested.parquet": (
+        pd.DataFrame({"e": [[[0.5, 1], [2, 3]]], "n": 1.5}).to_parquet,
+        "lists of lists",
+    ),
     "empty-lists.parquet": (
         lambda path: pq.write_table(pa.table({"e": pa.array([[]], pa.list_(pa.float32()))}), path),
         "holds empty lists",
     ),
-    "title.csv": (text("Export,,,\n" + CSV), "remove any title"),
     "twice.csv": (text("a,a\n0.5,1.5\n"), "more than one column is named 'a'"),
     "years.csv": (text("2020,2021\n0.5,1.5\n"), "could be data or column names"),
     "thousands.csv": (text("a;b\n1,234;0.5\n2,345;1.5\n"), "column 'a' has '1,234'"),
@@ -206,7 +220,13 @@ BAD = {
     "short-y.npz": (lambda path: np.savez(path, X=X, y=Y[1:]), "(29,), but 'X' has 30 rows"),
     "one-hot.npz": (lambda path: np.savez(path, X=X, y=np.eye(3)[Y]), "not one value a row"),
     "sheet.xlsx": (text("PK"), "not a workbook"),
-    "rows.json": (text("[]"), "save it as one of"),
+    "rows.xml": (text("<a/>"), "save it as one of"),
+    "no-records.json": (text("[]"), "not a list of records"),
+    "cut.json": (text(LISTS.to_json(orient="records")[:-1]), "cut off"),
+    "cut.jsonl": (text(LINES[:-9]), "line 30 column"),
+    "hole.jsonl": (text(LINES + '{"e": null}'), "row 30 (from 0), column 'e' has 0 values"),
+    "cut.csv.gz": (lambda path: path.write_bytes(gzip.compress(CSV.encode())[:-99]), "cut off"),
+    "tokens.npy": (lambda path: np.save(path, X.reshape(30, 2, 2)), "got (30, 2, 2)"),
     "photos": (lambda path: path.mkdir(), "is a folder"),
     "absent.npy": (lambda path: None, "no such file"),
 }
@@ -240,11 +260,42 @@ def test_text_of_several_blocks_keeps_its_order_and_its_places(tmp_path):
     assert "line 48001, column '2' has 'inf'" in refusal(path)
 
 
-def test_a_last_zero_without_a_line_break_is_not_taken_for_a_cut(tmp_path):
-    for values in (np.maximum(X, 0) * (np.arange(30) < 29)[:, None], X * [1, 1, 1, 0]):
-        content = pd.DataFrame(abs(values)).to_csv(float_format="%.12g").strip()
-        (tmp_path / "x.csv").write_text(content)
-        np.testing.assert_allclose(read_embeddings(tmp_path / "x.csv").X, abs(values))
+@pytest.mark.parametrize("name", ["x.csv", "bare.csv", "x.parquet", "x.jsonl", "lists.csv"])
+def test_true_and_false_are_one_and_zero(tmp_path, name):
+    frame, path = FRAME > 0, tmp_path / name
+    {
+        "x.csv": frame.to_csv,
+        "bare.csv": lambda path: frame.to_csv(path, header=False, index=False),
+        "x.parquet": frame.to_parquet,
+        "x.jsonl": lambda path: frame.to_json(path, orient="records", lines=True),
+        "lists.csv": pd.DataFrame({"e": (X > 0).tolist()}).to_csv,
+    }[name](path)
+    np.testing.assert_array_equal(read_embeddings(path).X, X > 0)
+
+
+def test_shards_are_joined_in_natural_order(tmp_path):
+    for n, rows in enumerate(np.array_split(np.arange(30), 12)):
+        labels = {"y": Y[rows] + 1} if n else {}
+        np.savez(tmp_path / f"part_{n}.npz", X=X[rows], ids=rows, **labels)
+    for name in ("README.txt", "._part_0.npz", "_SUCCESS"):
+        (tmp_path / name).write_text("not a shard")
+    data = read_embeddings(tmp_path)
+    np.testing.assert_array_equal(data.X, X, strict=True)
+    assert data.ids["ids"].tolist() == list(map(str, range(30)))
+    assert data.labelled.tolist() == [False] * 3 + [True] * 27
+    np.testing.assert_array_equal(data.y[3:], Y[3:] + 1)
+    (labels := tmp_path / "round1.csv").write_text("id,label\n29,cat\n")
+    assert np.flatnonzero(read_embeddings(tmp_path, labels).labelled).tolist() == [29]
+    assert "the formats '.csv', '.npz'" in refusal(tmp_path)
+
+
+def test_shards_are_aligned_by_their_column_names(tmp_path):
+    FRAME[:20].to_csv(tmp_path / "a.csv")
+    FRAME.iloc[20:, ::-1].to_csv(tmp_path / "b.csv")
+    np.testing.assert_array_equal(read_embeddings(tmp_path).X, X)
+    FRAME.iloc[:, 1:].to_csv(tmp_path / "c.csv")
+    with pytest.raises(ValueError, match=r"c\.csv: has 3 features, but .*a\.csv has 4"):
+        read_embeddings(tmp_path)
 
 
 def test_a_long_embedding_fits_in_one_cell(tmp_path):

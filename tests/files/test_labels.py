@@ -46,7 +46,7 @@ def with_sheet(tmp_path):
 @pytest.mark.parametrize(
     "labels",
     [
-        ["NA", "café", None, "nan", "=1+1", "None"],
+        ["NA", "café", None, "Nancy", "=1+1", "None"],
         ["007", "07", "7", None, "7", "1e3"],
         ["1.1", "1.10", None, "1.2", "2", "2"],
         [-1, 0, None, 1, -1, None],
@@ -95,8 +95,8 @@ def test_a_dead_unit_is_a_feature_and_a_score_is_not(read):
         ({"label": DIGITS, "class": DIGITS}, {}, "could each be the labels"),
         ({"y": X[:, 0]}, {}, "are measurements"),
         ({"label": ["cat", "cat", "Cat.", "dog", "", ""]}, {}, "one row is labelled 'Cat.'"),
-        ({"label": [1, 2, "NA", 1, 2, 2]}, {}, "'NA', on 1 rows, could be a class or mean no"),
-        ({"label": ["a", "b", *["NA"] * 4]}, {}, "'NA', on 4 rows"),
+        ({"label": [1, 2, "NA", 1, 2, 2]}, {}, "1 of 6 labels are 'NA'.*--missing-label"),
+        ({"label": ["a", "b", *["NA"] * 4]}, {}, "4 of 6 labels are 'NA'"),
         ({"label": ["a", "b", "#NAME?"] * 2}, {}, "a spreadsheet's error"),
         ({"label": DIGITS}, {"label_column": "lable"}, "no column 'lable'; it has 'label'"),
     ],
@@ -106,9 +106,46 @@ def test_doubtful_labels_are_refused(read, columns, options, cause):
         read(FRAME.assign(**columns), **options)
 
 
+@pytest.mark.parametrize("marker", ["nan", "NaN", "null", "N/A", "?", "unlabeled", "#N/A"])
+def test_a_marker_is_no_label_and_the_summary_says_so(read, marker):
+    frame = FRAME.assign(label=["cat", "dog", *[marker] * 4])
+    data = read(frame)
+    assert known(data) == ["cat", "dog", None, None, None, None]
+    assert f"column 'label'; {marker!r} (4 rows) means no label." in str(data)
+    assert known(read(frame, missing_label=[""])) == frame.label.tolist()
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".parquet"])
+@pytest.mark.parametrize("marker", [-1, "None", "unknown"])
+def test_a_doubtful_marker_needs_a_word_from_the_user(read, suffix, marker):
+    frame = FRAME.assign(label=[*map(type(marker), (3, 4)), *[marker] * 4])
+    with pytest.raises(ValueError, match="--missing-label"):
+        read(frame, suffix)
+    assert known(read(frame, suffix, missing_label=[str(marker)])) == [3, 4, *[None] * 4]
+    assert known(read(frame, suffix, missing_label="")) == frame.label.tolist()
+
+
+def test_classes_that_resemble_markers_or_totals(read):
+    for labels in ([-1, -1, -1, -1, -1, 1], ["good", "poor", "none", "good", "poor", "average"]):
+        assert known(read(FRAME.assign(label=labels))) == labels
+    genes = ["AA", "AA", "Aa", "aa", "aa", "AA"]
+    assert known(read(FRAME.assign(label=genes), label_column="label")) == genes
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".parquet"])
+def test_measurements_are_features_whatever_their_names(read, suffix):
+    frame = FRAME.set_axis(["x", "y", "shape_index", "mean_path"], axis=1)
+    more = {"holes": DIGITS, "is_red": X[:, 0] > 0}
+    data = read(frame.assign(**more, label=list("aabbcc"), index=range(6), id=X[:, 0]), suffix)
+    np.testing.assert_array_equal(data.X, np.column_stack([X, *more.values()]))
+    assert (known(data), list(data.ids)) == (list("aabbcc"), ["index", "id"])
+    assert list(read(FRAME.assign(is_train=X[:, 0] > 0), suffix).ids) == ["is_train"]
+
+
 @pytest.mark.parametrize(
     "sheet",
     [
+        "Birds, 2024\n\nLabel\ncat\n\nNA\ncat\n\n\n",
         "label\ncat\n\nNA\ncat\n\n\n",
         "\ufeffcat\r\n\r\nNA\r\ncat\r\n\r\n\r\n\r\n\r\n",
         'Class\ncat\n""\nNA\n cat \n""\n""\n',
@@ -124,13 +161,13 @@ def test_a_second_file_in_row_order(with_sheet, sheet):
 
 def test_a_second_file_of_any_format_replaces_the_labels(tmp_path):
     np.savez(tmp_path / "x.npz", X=X, y=np.zeros(6), ids=IDS)
-    values = np.array([3, np.nan, -1, 3, 0, 0])
+    values = np.array([3, np.nan, -2, 3, 0, 0])
     np.save(tmp_path / "y.npy", values[:, None])
     np.savetxt(tmp_path / "y.txt", values)
     np.savez(tmp_path / "y.npz", y=values[::-1], ids=IDS[::-1])
     pd.DataFrame({"file": IDS, "kind": values}).dropna().to_parquet(tmp_path / "y.parquet")
     for name in ("y.npy", "y.txt", "y.npz", "y.parquet"):
-        assert known(read_embeddings(tmp_path / "x.npz", tmp_path / name)) == [3, None, -1, 3, 0, 0]
+        assert known(read_embeddings(tmp_path / "x.npz", tmp_path / name)) == [3, None, -2, 3, 0, 0]
 
 
 @pytest.mark.parametrize(
@@ -159,18 +196,22 @@ def test_a_quoted_blank_does_not_make_na_missing(with_sheet):
 def test_a_workbook_of_labels(tmp_path):
     np.savez(tmp_path / "x.npz", X=X, ids=np.arange(6) + 10)
     book = Workbook()
-    for row in [(), ("Photo", "Kind"), (15, "007"), (10, 7), (11,), (12, "#N/A"), (13, "NA")]:
+    for row in [(), ("Photo", "Kind"), (15, "007"), (10, 7), (11,), (12, "#N/A"), (13, "é")]:
         book.active.append(row)
     book.active.merge_cells("B4:B5")
     book.create_sheet("Unused")
-    book.create_sheet("Notes").append(["hello"])
+    book.create_sheet("Classes").append(["a list for a drop-down menu"])
+    for name in ("Read me", "Old"):
+        sheet = book.create_sheet(name, 0)
+        for row in [("Photo", "The file"), ("Kind", "The bird")]:
+            sheet.append(row)
     book.save(tmp_path / "y.xlsx")
-    with pytest.raises(ValueError, match="has the sheets 'Sheet', 'Notes': hide or remove"):
+    with pytest.raises(ValueError, match="has the sheets 'Old', 'Sheet': hide or remove"):
         read_embeddings(tmp_path / "x.npz", tmp_path / "y.xlsx")
-    book["Notes"].sheet_state = "hidden"
+    book["Old"].sheet_state = "hidden"
     book.save(tmp_path / "y.xlsx")
     data = read_embeddings(tmp_path / "x.npz", tmp_path / "y.xlsx")
-    assert known(data) == ["7", "7", None, "NA", None, "007"]
+    assert known(data) == ["7", "7", None, "é", None, "007"]
 
 
 @pytest.mark.parametrize("y", [np.eye(6), X[:, 0], ["cat", "cat", "Cat", "a", "b", "c"]])
@@ -188,8 +229,9 @@ def test_every_view_of_an_image_gets_its_label(with_sheet):
 
 def test_numeric_ids_are_not_confused_with_numeric_labels(with_sheet):
     expected = [None, None, None, None, 1, 0]
-    assert with_sheet("digit,id\n0,5\n1,4\n", range(6)) == expected
-    with pytest.raises(ValueError, match="could each be the id"):
+    assert with_sheet("digit,id\n0,5\n0,4\n", range(6)) == [None] * 4 + [0, 0]
+    assert with_sheet("digit,photo\n0,5\n1,4\n", range(6), match="photo") == expected
+    with pytest.raises(ValueError, match=r"'digit' on 'ids' or 'photo' on 'ids'.*--match"):
         with_sheet("digit,photo\n0,5\n1,4\n", range(6))
     assert with_sheet("digit,photo\n0,5\n1,4\n", range(6), id_columns=["photo"]) == expected
 
@@ -204,11 +246,10 @@ def test_numeric_ids_are_not_confused_with_numeric_labels(with_sheet):
         ("9.jpg,a\n0.jpg,b\n", IDS, "no row of the embeddings has the id '9.jpg'"),
         ("file,label\n0.jpg,a\n1.jpg,b\n", IDS, "2 rows of the embeddings have the id '1.jpg'"),
         ("file,label\n0.jpg,a\n0.jpg,b\n", IDS, "labelled both 'a' and 'b'"),
-        ("file,label\n" + "x.png,a\n" * 6, IDS, "no column matches"),
+        ("file,label\n" + "x.png,a\n" * 6, IDS, "column 'file' names rows.*'a/0.jpg'"),
         ("file,kind,notes\n0.jpg,a,b\n", IDS, "choose the labels among 'kind', 'notes' with"),
         ("file,label\n1,a\n", IDS, "2 rows of the embeddings have the id '1'"),
         ("file,label\n0.jpg,a\nTotal,1\n", IDS, "no row of the embeddings has the id 'Total'"),
-        ("Birds,\nfile,label\n0.jpg,a\n", IDS, "remove any title"),
         ("file,label\n0.jpg,a, b\n5.jpg,c, d\n", IDS, "line 2 has 3 cells"),
         ("file,label\n", IDS, "has no rows"),
     ],
@@ -221,7 +262,7 @@ def test_a_second_file_that_does_not_fit_is_refused(with_sheet, sheet, ids, caus
 def test_two_pandas_indexes_in_different_orders_are_refused(tmp_path):
     FRAME.to_csv(tmp_path / "x.csv")
     pd.Series(DIGITS, name="label")[::-1].to_csv(tmp_path / "y.csv")
-    with pytest.raises(ValueError, match="its index is not that of the embeddings"):
+    with pytest.raises(ValueError, match="column '' names rows"):
         read_embeddings(tmp_path / "x.csv", tmp_path / "y.csv")
 
 
@@ -241,7 +282,8 @@ def test_predictions_can_be_read_back_as_labels(with_sheet):
         "'=a,-1,0.75,0.25,0.75",
         "-1,'=1+1,0.9,0.9,0.1",
     ]
-    assert with_sheet(file.getvalue(), ids, label_column="prediction") == ["-1", "=1+1"] * 3
+    labels = with_sheet(file.getvalue(), ids, label_column="prediction", missing_label="")
+    assert labels == ["-1", "=1+1"] * 3
 
 
 @pytest.mark.parametrize("column", ["id", ""])
@@ -249,7 +291,9 @@ def test_shuffled_row_numbers_are_not_ignored(tmp_path, column):
     np.save(tmp_path / "X.npy", np.eye(3))
     sheet = tmp_path / "labels.csv"
     sheet.write_text(f"{column},label\n2,c\n0,a\n1,b\n")
-    with pytest.raises(ValueError, match="row numbers out of order"):
+    with pytest.raises(ValueError, match="--match order"):
         read_embeddings(tmp_path / "X.npy", sheet)
+    assert read_embeddings(tmp_path / "X.npy", sheet, match=column).y.tolist() == ["a", "b", "c"]
+    assert read_embeddings(tmp_path / "X.npy", sheet, match="order").y.tolist() == ["c", "a", "b"]
     sheet.write_text(f"{column},label\n1,a\n2,b\n3,c\n")
     assert read_embeddings(tmp_path / "X.npy", sheet).y.tolist() == ["a", "b", "c"]

@@ -1,22 +1,20 @@
 """Reading a file of embeddings, with its labels and ids."""
 
-import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from eigendecay.arrays import Array, check_finite, check_held, feature_matrix
-from eigendecay.files.columns.roles import Roles
-from eigendecay.files.errors import naming, some
-from eigendecay.files.formats.arrays import READERS, features_key, outline_npz
-from eigendecay.files.formats.suffixes import PARQUET, TEXT, WORKBOOKS
-from eigendecay.files.labels.join import Columns, match_labels
+from eigendecay.arrays import Array, check_held, feature_matrix
+from eigendecay.files.columns.from_arrays import read_arrays
+from eigendecay.files.columns.roles import Roles, natural, stem
+from eigendecay.files.errors import TOO_LARGE, naming, some
+from eigendecay.files.formats.suffixes import ARRAYS, SUFFIXES, suffix_of
+from eigendecay.files.labels.join import match_labels
 from eigendecay.files.labels.label_files import read_sheet
-from eigendecay.files.labels.values import as_classes, as_text
-
-SUFFIXES = (*READERS, *PARQUET, *TEXT, *WORKBOOKS)
+from eigendecay.files.labels.values import Columns, as_classes, as_text
 
 
 @dataclass(frozen=True)
@@ -26,6 +24,7 @@ class Embeddings:
     ``X`` is (rows, features) and finite, in its stored precision. ``y`` is None or has an integer
     or a string for every row, which means nothing where ``labelled`` is false. ``ids`` maps each
     other column's name to its text. ``columns`` names the features, if the file did.
+    ``label_source`` says how the labels were matched, and which values were read as no label.
     """
 
     path: Path
@@ -34,13 +33,15 @@ class Embeddings:
     labelled: Array
     ids: Columns
     columns: tuple[str, ...] | None
+    label_source: str = ""
 
     def __str__(self) -> str:
         text = f"{self.path}: {len(self.X):,} rows of {self.X.shape[1]:,} features"
         if self.columns:
             text += f" ({self.columns[0]!r} to {self.columns[-1]!r})"
         text += f", {np.count_nonzero(self.labelled):,} labelled"
-        return text + (f"; ids {some(self.ids)}" if self.ids else "")
+        text += f"; ids {some(self.ids)}" if self.ids else ""
+        return f"{text}. {self.label_source}" if self.label_source else text
 
     def labelled_rows(self) -> tuple[Array, Array]:
         """The rows that have a label, and their labels. There must be some."""
@@ -60,7 +61,8 @@ class Embeddings:
             if self.X.shape[1] != width:
                 raise ValueError(f"has {self.X.shape[1]} features, but {other} has {width}")
             if columns is None or self.columns is None:
-                if not counts_up(names := columns or self.columns or ()):
+                names = list(columns or self.columns or ())
+                if len(set(map(stem, names))) == 1 and names != sorted(names, key=natural):
                     raise ValueError(
                         f"its features cannot be matched to those of {other}: only one of them "
                         f"names its columns, and these are out of order ({some(names)})"
@@ -74,46 +76,50 @@ class Embeddings:
         return replace(self, X=self.X[:, [place[n] for n in columns]], columns=tuple(columns))
 
 
-def counts_up(names: Sequence[str]) -> bool:
-    """False if columns such as f0, f1, f2 are not in the order of their numbers."""
-    if len({re.sub(r"\d+", "", name) for name in names}) > 1:
-        return True
-    numbers = [list(map(int, re.findall(r"\d+", name))) for name in names]
-    return numbers == sorted(numbers)
-
-
 def read_embeddings(
     path: str | Path,
     labels: str | Path | None = None,
     label_column: str | None = None,
     id_columns: Sequence[str] | None = None,
     features: str | None = None,
+    *,
+    match: str | None = None,
+    missing_label: object = None,
 ) -> Embeddings:
-    """Read .npy (memory-mapped), .npz, .safetensors, .pt, Parquet, CSV, TSV or a workbook.
+    """Read .npy (memory-mapped), .npz, .safetensors, .pt, a table, or a folder of such shards.
 
-    ``labels`` is a second file, which replaces any labels in the first. ``label_column`` and
-    ``id_columns`` name columns or arrays whose role is not plain from their name. ``features``
-    names an array or a column of lists, or is a pattern of columns such as ``"dim_*"``.
+    ``label_column`` and ``id_columns`` name columns or arrays whose role is not plain from their
+    name. ``features`` names an array or a column of lists, or is a pattern such as ``"dim_*"``.
+
+    ``labels`` is a second file, which replaces any labels in the first. It is matched on its column
+    of the embeddings' ids, or by row order if it names no rows. ``match`` overrides that, with a
+    column's name or ``"order"``. ``missing_label`` is the value, or the list of values, that marks
+    unlabelled rows in place of the usual ``N/A`` and the like. ``""`` says that only blanks do.
+
     Whatever is damaged or ambiguous raises a ValueError that names the file and the place.
     """
+    if match is not None and not labels:
+        raise ValueError("--match says how to match a second file: give it with --labels")
     roles = Roles(label_column, tuple(id_columns or ()), features)
-    data, own = _read(Path(path), roles, None)
     source = Path(labels or path)
+    data, own = _read(Path(path), roles, None, source)
     with naming(source):
         if labels:
             _check_file(source)
             sheet = read_sheet(source, roles, data.ids, len(data.X))
-            text = match_labels(sheet, data.ids, len(data.X), roles)
+            text, how = match_labels(sheet, data.ids, len(data.X), roles, match)
         else:
             roles.check_present([*data.ids, *own])
             if (name := roles.label_among(own)) is None:
                 return data
-            text = as_text(name, own[name])
-        y, labelled = as_classes(text, source.suffix.lower() in TEXT)
+            text, how = as_text(name, own[name]), f"column {name!r}"
+        y, labelled = as_classes(text, missing_label, as_written=label_column is not None)
+    markers = Counter(filter(None, text[~labelled]))
+    how += "".join(f"; {value!r} ({n:,} rows) means no label" for value, n in markers.items())
     if {"ids", "copy"} <= data.ids.keys():
         # Further views from `embed --copies`: with labels, they would vouch for each other.
         labelled[1:] &= data.ids["ids"][1:] != data.ids["ids"][:-1]
-    return replace(data, y=y, labelled=labelled)
+    return replace(data, y=y, labelled=labelled, label_source=f"Labels are from {how}.")
 
 
 def read_unlabelled(
@@ -158,47 +164,66 @@ def read_pool(
 
 
 def _check_file(path: Path) -> None:
-    if path.is_dir():
-        raise ValueError("is a folder: `eigendecay embed` turns images into a file of features")
     if not path.is_file():
         raise ValueError("is not a regular file" if path.exists() else "no such file")
-    if path.suffix.lower() not in SUFFIXES:
+    if suffix_of(path) not in SUFFIXES:
         raise ValueError(f"cannot be read: save it as one of {', '.join(SUFFIXES)}")
     if not path.stat().st_size:
         raise ValueError("is empty")
 
 
-def _read(path: Path, roles: Roles, known: Sequence[str] | None) -> tuple[Embeddings, Columns]:
+def _read(
+    path: Path, roles: Roles, known: Sequence[str] | None, labels: Path | None = None
+) -> tuple[Embeddings, Columns]:
     """The file without labels, and the columns that could be its labels."""
+    data = (
+        _read_shards(path, roles, known, labels)
+        if path.is_dir()
+        else _read_file(path, roles, known)
+    )
+    names = [roles.label] if roles.label in data.ids else list(filter(roles.is_label, data.ids))
+    return data, {name: data.ids.pop(name) for name in names}
+
+
+def _read_file(path: Path, roles: Roles, known: Sequence[str] | None) -> Embeddings:
+    """The labels are still among the ids."""
     with naming(path):
         _check_file(path)
-        if path.suffix.lower() in READERS:
-            columns, (X, others) = None, _read_arrays(path, roles)
+        if suffix_of(path) in ARRAYS:
+            (X, others), columns = read_arrays(path, roles), None
         else:
-            from eigendecay.files.columns.features import read_table
+            from eigendecay.files.columns.from_table import read_table
 
             X, columns, others = read_table(path, roles, known)
-    names = [roles.label] if roles.label in others else list(filter(roles.is_label, others))
-    own = {name: others.pop(name) for name in names}
-    return Embeddings(path, X, None, np.zeros(len(X), bool), others, columns), own
+        return Embeddings(
+            path, feature_matrix("it", X), None, np.zeros(len(X), bool), others, columns
+        )
 
 
-def _read_arrays(path: Path, roles: Roles) -> tuple[Array, Columns]:
-    def take_features(arrays: Columns) -> tuple[str, Array]:
-        key = features_key(arrays, roles)
-        return key, feature_matrix(key, arrays.pop(key))
-
-    if path.suffix.lower() == ".npz":  # The others are mapped, so their shapes come for free.
-        take_features(outline_npz(path))
-    key, X = take_features(arrays := READERS[path.suffix.lower()](path))
-    check_finite(key, X)
-    others = {}
-    for name, array in arrays.items():
-        if array.shape[:1] != X.shape[:1]:
-            if roles.is_label(name) or name in ("ids", *roles.ids):
-                raise ValueError(f"{name!r} has shape {array.shape}, but {key!r} has {len(X)} rows")
-        elif name == roles.label or (roles.is_label(name) and roles.label not in arrays):
-            others[name] = array
-        elif array.size == len(X) or name in ("ids", *roles.ids):
-            others[name] = as_text(name, array)
-    return X, others
+def _read_shards(
+    folder: Path, roles: Roles, known: Sequence[str] | None, labels: Path | None
+) -> Embeddings:
+    """The folder's files in natural order, without notes in other formats than numbered ones."""
+    paths = [p for p in folder.iterdir() if suffix_of(p) in SUFFIXES and p.name[0] not in "._~"]
+    paths = [path for path in paths if not labels or path.resolve() != labels.resolve()]
+    formats = {suffix_of(p) for p in [p for p in paths if stem(p.stem) != p.stem] or paths}
+    if len(formats) != 1:
+        mixed = f"has files of the formats {some(sorted(formats))}: keep only the shards in it"
+        other = "is a folder with no shards: `eigendecay embed` turns images into features"
+        raise ValueError(f"{folder}: {mixed if formats else other}")
+    shards: list[Embeddings] = []
+    rows = 0
+    for path in sorted(
+        (p for p in paths if suffix_of(p) in formats), key=lambda p: natural(p.name)
+    ):
+        shard = _read_file(path, roles, shards[0].columns if shards else known)
+        first = shards[0] if shards else shard
+        X = shard.aligned(first.X.shape[1], first.columns, str(first.path)).X
+        check_held(str(folder), rows := rows + len(X), X.shape[1], hint=TOO_LARGE)
+        shards.append(replace(shard, X=np.array(X)))  # Each memory map would keep a file open.
+    others = {
+        name: np.concatenate([s.ids.get(name, np.full(len(s.X), "", object)) for s in shards])
+        for name in dict.fromkeys(name for shard in shards for name in shard.ids)
+    }
+    X = np.concatenate([shard.X for shard in shards])
+    return Embeddings(folder, X, None, np.zeros(rows, bool), others, shards[0].columns)

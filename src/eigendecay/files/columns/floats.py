@@ -67,17 +67,18 @@ def flattened(table: Table, name: str, column: pa.ChunkedArray) -> tuple[pa.Chun
                 column = pc.replace_substring(column, mark, "")
         column = pc.replace_substring(pc.utf8_trim(column, "[] \r\n"), ",", " ")
         column = pc.ascii_split_whitespace(column)
-    column = column.cast(getattr(column.type, "storage_type", column.type))
-    lengths = np.array([length or 0 for length in pc.list_value_length(column).to_pylist()])
-    width = int(np.bincount(lengths).argmax())
-    for row in np.flatnonzero(lengths != width)[:1]:
-        raise ValueError(
-            f"{table.place(row)}, column {name!r} has {lengths[row]} values, not {width}"
-        )
-    if not width or pa.types.is_nested(column.type.value_type):
-        found = "lists of lists" if width else "empty lists"
-        raise ValueError(f"column {name!r} holds {found}: save one list of numbers a row")
-    return pc.list_flatten(column), width
+    column, width = column.cast(getattr(column.type, "storage_type", column.type)), 1
+    while pa.types.is_nested(column.type):
+        lengths = np.array([length or 0 for length in pc.list_value_length(column).to_pylist()])
+        usual = int(np.bincount(lengths).argmax())
+        for at in np.flatnonzero(lengths != usual)[:1]:
+            place = table.place(at // width)
+            raise ValueError(f"{place}, column {name!r} has {lengths[at]} values, not {usual}")
+        if not usual or min(width, usual) > 1:
+            found = "lists of lists" if usual else "empty lists"
+            raise ValueError(f"column {name!r} holds {found}: save one list of numbers a row")
+        column, width = pc.list_flatten(column), width * usual
+    return column, width
 
 
 def as_floats(column: pa.ChunkedArray, decimal_comma: bool) -> pa.ChunkedArray | None:
@@ -85,8 +86,9 @@ def as_floats(column: pa.ChunkedArray, decimal_comma: bool) -> pa.ChunkedArray |
         column = pc.replace_substring(pc.replace_substring(column, ".", "?"), ",", ".")
     with suppress(pa.ArrowException):
         return column.cast(pa.float64(), safe=False)
-    with suppress(pa.ArrowException):
-        return pc.utf8_trim_whitespace(column).cast(pa.float64())
+    for step in (pa.float64(), pa.bool_()):
+        with suppress(pa.ArrowException):
+            return pc.utf8_trim_whitespace(column).cast(step).cast(pa.float64())
     return None
 
 

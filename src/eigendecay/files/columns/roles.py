@@ -42,6 +42,20 @@ class Roles:
     def is_id(self, name: str) -> bool:
         return name in self.ids or bool(ID.fullmatch(name) or INDEX.fullmatch(name))
 
+    def is_named(self, name: str) -> bool:
+        """Whether the user gave ``name`` its role."""
+        return name == self.label or name in self.ids
+
     def is_feature(self, name: str) -> bool:
         """Whether ``name`` is free to be a feature."""
         return not (self.is_label(name) or self.is_id(name))
+
+
+def stem(name: str) -> str:
+    """What ``dim_0`` and ``dim_17`` share."""
+    return re.sub(r"\d+", "#", name)
+
+
+def natural(name: str) -> list[str | int]:
+    """A sort key that puts ``part_2`` before ``part_10``."""
+    return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"(\d+)", name))]

@@ -10,8 +10,7 @@ import numpy as np
 from numpy.lib import format as npy
 
 from eigendecay.arrays import Array, check_held
-from eigendecay.files.columns.roles import Roles
-from eigendecay.files.errors import TOO_LARGE, parsing, some
+from eigendecay.files.errors import TOO_LARGE, parsing
 from eigendecay.files.formats.torch_files import read_pt
 
 OBJECTS = "holds Python objects, which are never loaded: save numbers, or text as .astype(str)"
@@ -83,15 +82,3 @@ READERS: dict[str, Callable[[Path], dict[str, Array]]] = {
     ".pt": read_pt,
     ".pth": read_pt,
 }
-
-
-def features_key(arrays: dict[str, Array], roles: Roles) -> str:
-    """The name of the array that holds the features."""
-    if len(arrays) == 1:
-        return next(iter(arrays))
-    if (roles.features or "X") in arrays:
-        return roles.features or "X"
-    found = [name for name, array in arrays.items() if array.ndim > 1 and roles.is_feature(name)]
-    if len(found) != 1 or roles.features:
-        raise ValueError(f"name the features with --features; it holds {some(arrays) or 'nothing'}")
-    return found[0]

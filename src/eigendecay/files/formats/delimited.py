@@ -1,9 +1,9 @@
-"""The cells of a CSV file or a workbook. The csv module finds places; pyarrow reads the bulk."""
+"""CSV files and workbooks as tables. The csv module finds places, and pyarrow reads the bulk."""
 
 import csv
 import io
-import mmap
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
@@ -13,158 +13,162 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from eigendecay.files.formats.suffixes import WORKBOOKS
+from eigendecay.arrays import check_held
+from eigendecay.files.errors import TOO_LARGE
+from eigendecay.files.formats.headers import HeaderTest, first_row, has_row_names
+from eigendecay.files.formats.suffixes import WORKBOOKS, suffix_of
+from eigendecay.files.formats.tables import NUMBER, Table, check_names, kind_of_text, opened
 
-NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 # R quotes every name and all text, and so tells the text "NA" from a missing value.
-ALL_QUOTED = re.compile(rb'(\xef\xbb\xbf)?(?!""[\r\n])"[^"\n]*"([\t;, ]"[^"\n]*")*[\r\n]')
-HEAD_ROWS, HEAD_CELLS, SNIFFED_BYTES = 30, 2**14, 2**20
+ALL_QUOTED = re.compile(r'(?!""[\r\n])"[^"\n]*"([\t;, ]"[^"\n]*")*[\r\n]')
+DECIMAL_COMMA = re.compile(rf"(?!-?[1-9]\d*,\d{{3}}$){NUMBER.pattern}")  # 1,234 may be thousands.
 
 csv.field_size_limit(max(csv.field_size_limit(), 2**20))  # One cell may hold a whole embedding.
 
 
-class Delimited:
-    """``head`` has the first rows that are not blank, and ``lines`` the line of each.
+class TextTable(Table):
+    """Without a header, the columns are named 1, 2, 3. ``spaces`` may separate the cells."""
 
-    Spaces may separate cells if ``spaces`` is true or the text is quoted.
-    """
+    printed = True
 
-    def __init__(self, path: Path, spaces: bool) -> None:
-        self.data: bytes | mmap.mmap
-        if path.suffix.lower() in WORKBOOKS:
+    def __init__(self, path: Path, is_header: HeaderTest, spaces: bool) -> None:
+        if suffix_of(path) in WORKBOOKS:
             from eigendecay.files.formats.workbooks import workbook_as_csv
 
-            self.data = workbook_as_csv(path)
-            self.unit, self.delimiter, self.quoted = "row", ",", False
+            self.source = pa.py_buffer(workbook_as_csv(path))
+            self.unit, self.delimiter, self.quoted, self.multiline = "row", ",", False, False
         else:
-            with path.open("rb") as file:
-                self.data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-            self.unit, self.quoted = "line", bool(ALL_QUOTED.match(self.data))
-            found = find_delimiter(self.data, "\t;, " if spaces or self.quoted else "\t;,")
-            self.delimiter = found or ("\t" if path.suffix.lower() == ".tsv" else ",")
-        rows = self.records()
-        if not (head := list(islice(rows, 1))):
-            raise ValueError("is empty")
-        head += islice(rows, min(HEAD_ROWS, HEAD_CELLS // len(head[0][1]) + 1))
-        self.lines, self.head = [line for line, _ in head], [cells for _, cells in head]
-        self.row_names = (self.quoted or self.delimiter in "\t ") and has_row_names(self.head)
-        if self.row_names:
-            self.head[0].insert(0, "")
-        self.width = len(self.head[0])
-        self._check(head)
-        # 1,234 alone might be a thousand and more.
-        self.decimal_comma = any(
-            NUMBER.fullmatch(cell) and not re.fullmatch(r"-?[1-9]\d*,\d{3}", cell)
-            for cells in self.head
-            for cell in cells
-            if "," in cell
-        )
+            with opened(path) as file:
+                start = file.read(2**18).decode("utf-8-sig", "replace")
+            self.source, self.unit, self.multiline = path, "line", '"' in start
+            self.quoted = bool(ALL_QUOTED.match(start))
+            found = find_delimiter(start, "\t;,| " if spaces or self.quoted else "\t;,")
+            self.delimiter = found or ("\t" if suffix_of(path) == ".tsv" else ",")
 
-    def records(self, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
-        """Each row that is not blank, with the line that it starts on."""
-        file = io.TextIOWrapper(pa.BufferReader(self.data), "utf-8-sig", newline="")
-        line, reader = 1, csv.reader(file, delimiter=self.delimiter, strict=strict)
-        try:
-            for row in reader:
-                if any(cells := list(map(str.strip, row))):
-                    yield line, cells
-                line = reader.line_num + 1
-        except csv.Error as error:
-            raise ValueError(f"line {line} is cut off or has a stray quote ({error})") from error
-        except UnicodeDecodeError as error:
-            raise ValueError("is not UTF-8 text: save it as CSV UTF-8") from error
+        top = self._top()
+        top = top[first_row([cells for _, cells in top], is_header) :]
+        rows = [cells for _, cells in top if any(cells)]
+        if row_names := (self.quoted or self.delimiter in "\t ") and has_row_names(rows):
+            rows[0].insert(0, "")
+        self.first_line, self.width = top[0][0], len(rows[0])
+        self._check_widths(top)
+        self.named = row_names or is_header(rows)
+        if not (body := rows[self.named :]):
+            raise ValueError("has no rows")
+        self.skipped = top[self.named][0] - 1 if self.named or self.width > 1 else 0
+        check_held("it", path.stat().st_size / len(",".join(body[-1])), self.width, hint=TOO_LARGE)
+        self.decimal_comma = any("," in c and DECIMAL_COMMA.fullmatch(c) for r in body for c in r)
 
-    def place(self, record: int) -> str:
-        return f"{self.unit} {next(islice(self.records(strict=False), record, None))[0]}"
+        names = [str(at + 1) for at in range(self.width)]
+        if self.named:
+            names = [
+                n.removeprefix("# ") or (str(at + 1) if at else "") for at, n in enumerate(rows[0])
+            ]
+        check_names(names)
+        heads = dict(zip(names, zip(*body, strict=True), strict=True))
+        self.kinds = {name: kind_of_text(cells) for name, cells in heads.items()}
+        # Spreadsheets save the columns that were once used.
+        self.unused = [n for n, c in zip(names, rows[0], strict=True) if not any((c, *heads[n]))]
 
-    def read(self, line: int, numeric: Collection[int] = (), blank_rows: bool = False) -> pa.Table:
-        """The rows from ``line`` on, as text. R's missing values are null.
-
-        The ``numeric`` columns come as floats instead, unless one of their cells is no number.
-        """
+    def read(self, features: Collection[str] = ()) -> pa.Table:
+        """R's missing values are null. Blank rows are kept only in a single column of text."""
+        numeric = {name for name in features if self.kinds[name] == "number"}
         table = None
-        if numeric:
-            with suppress(pa.ArrowInvalid):
-                table = self._parse(line, numeric, False)
+        with suppress(pa.ArrowInvalid):  # If a cell is no number, the text will show which.
+            table = self._parse(numeric, self.multiline, False) if numeric else None
         if table is None:
+            keep_blanks = self.width == 1 and not features
             try:
-                table = self._parse(line, (), blank_rows)
+                table = self._parse((), True, keep_blanks)
             except pa.ArrowInvalid:
-                self._check(islice(self.records(), 1, None))
+                self._check_widths(self._records())
                 raise
-            table = table if blank_rows else without_blank_rows(table)
-        last = table[-1]
-        if last.type == pa.string() and pc.any(pc.match_substring(last, "\n")).as_py():
-            self._check(islice(self.records(), 1, None))  # An open quote swallows rows.
-        return table
+            table = table if keep_blanks else without_blank_rows(table)
+        if table[-1].type == pa.string() and pc.any(pc.match_substring(table[-1], "\n")).as_py():
+            self._check_widths(self._records())  # An open quote swallows rows.
+        return table.drop_columns([n for n in self.unused if not any(table[n].to_pylist())])
 
-    def _parse(self, line: int, numeric: Collection[int], blank_rows: bool) -> pa.Table:
+    def place(self, row: int) -> str:
+        lines = (line for line, cells in self._records(False) if any(cells) and line > self.skipped)
+        return f"{self.unit} {next(islice(lines, row, None))}"
+
+    def _top(self) -> list[tuple[int, list[str]]]:
+        """Enough of the first rows to show what the columns hold."""
+        top, used = [], 0
+        for line, cells in self._records():
+            top.append((line, cells))
+            if (used := used + any(cells)) > 30 or (used > 12 and used * len(cells) > 2**12):
+                break
+        if not used:
+            raise ValueError("is empty")
+        return top
+
+    def _records(self, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
+        """Each row, with the line that it starts on."""
+        with opened(self.source) as stream:
+            file = io.TextIOWrapper(stream, "utf-8-sig", newline="")
+            line, reader = 1, csv.reader(file, delimiter=self.delimiter, strict=strict)
+            try:
+                for row in reader:
+                    yield line, list(map(str.strip, row))
+                    line = reader.line_num + 1
+            except csv.Error as error:
+                raise ValueError(f"line {line} is cut off or has a stray quote ({error})") from None
+
+    def _parse(self, numeric: Collection[str], multiline: bool, keep_blanks: bool) -> pa.Table:
         def on_ragged(row: pyarrow.csv.InvalidRow) -> str:
             return "error" if row.text.strip(" \t" + self.delimiter) else "skip"
 
-        types = {str(i): pa.float64() if i in numeric else pa.string() for i in range(self.width)}
-        return pyarrow.csv.read_csv(
-            pa.BufferReader(self.data),
-            pyarrow.csv.ReadOptions(
-                column_names=list(types),
-                skip_rows=line - 1,
-                block_size=min(max(2**22, self.width << 12), 2**26),
-            ),
-            pyarrow.csv.ParseOptions(
-                delimiter=self.delimiter,
-                newlines_in_values=len(numeric) < self.width and self.data.find(b'"') >= 0,
-                ignore_empty_lines=not blank_rows,
-                invalid_row_handler=on_ragged,
-            ),
-            pyarrow.csv.ConvertOptions(
-                column_types=types,
-                decimal_point="," if self.decimal_comma else ".",
-                null_values=["NA"] if self.quoted else [],
-                strings_can_be_null=True,
-                quoted_strings_can_be_null=False,
-            ),
+        reading = pyarrow.csv.ReadOptions(
+            column_names=list(self.kinds),
+            skip_rows=self.skipped,
+            block_size=min(max(2**22, self.width << 12), 2**26),
         )
+        splitting = pyarrow.csv.ParseOptions(
+            delimiter=self.delimiter,
+            newlines_in_values=multiline and len(numeric) < self.width,
+            ignore_empty_lines=not keep_blanks,
+            invalid_row_handler=on_ragged,
+        )
+        converting = pyarrow.csv.ConvertOptions(
+            column_types={n: pa.float64() if n in numeric else pa.string() for n in self.kinds},
+            decimal_point="," if self.decimal_comma else ".",
+            null_values=["NA"] if self.quoted else [],
+            strings_can_be_null=True,
+            quoted_strings_can_be_null=False,
+        )
+        with opened(self.source) as stream:
+            return pyarrow.csv.read_csv(stream, reading, splitting, converting)
 
-    def _check(self, records: Iterable[tuple[int, list[str]]]) -> None:
+    def _check_widths(self, records: Iterable[tuple[int, list[str]]]) -> None:
         for line, cells in records:
-            if len(cells) != self.width:
+            if line > self.first_line and any(cells) and len(cells) != self.width:
                 raise ValueError(
-                    f"line {line} has {len(cells)} cells but line {self.lines[0]} has "
-                    f"{self.width}: remove titles and notes, and check that the file is whole"
+                    f"line {line} has {len(cells)} cells but line {self.first_line} has "
+                    f"{self.width}: remove any notes, and check that the file is whole"
                 )
 
 
-def find_delimiter(data: bytes | mmap.mmap, candidates: str) -> str | None:
-    """The first candidate that splits the most of the first rows. Commas may be decimal marks."""
-    start = data[:SNIFFED_BYTES].decode("utf-8-sig", "replace")
+def find_delimiter(start: str, candidates: str) -> str | None:
+    """The one that Excel's ``sep=`` line gives, or the first that splits the most rows alike."""
+    if declared := re.match(r'"?sep=(.)"?[\r\n]', start):
+        return declared[1]
 
-    def share(delimiter: str) -> float:
+    def score(delimiter: str) -> int:
         rows = csv.reader(io.StringIO(start, newline=""), delimiter=delimiter)
-        split = [len(row) > 1 for row in islice((r for r in rows if any(map(str.strip, r))), 9)]
-        return sum(split) / max(1, len(split))
+        widths = [len(row) for row in islice((r for r in rows if any(map(str.strip, r))), 20)]
+        split = Counter(width for width in widths if width > 1)
+        return max(split.values()) if 2 * split.total() > len(widths) else 0
 
-    shares = {delimiter: share(delimiter) for delimiter in candidates if delimiter in start}
-    best = max(shares, key=shares.__getitem__, default="")
-    return best if shares.get(best, 0) > 0.5 else None
-
-
-def has_row_names(head: list[list[str]]) -> bool:
-    """Whether the header skips a first column of names, as in R's ``write.table``."""
-    header, *rows = head
-    names = {row[0] for row in rows if row[0].isdecimal() or not NUMBER.fullmatch(row[0])}
-    return (
-        len(names) == len(rows) > 1
-        and all(len(row) == len(header) + 1 and row[-1] for row in rows)
-        and len(header) > 1
-        and not any(map(NUMBER.fullmatch, header))
-    )
+    scores = {delimiter: score(delimiter) for delimiter in candidates if delimiter in start}
+    return max(filter(scores.get, scores), key=scores.__getitem__, default=None)
 
 
 def without_blank_rows(table: pa.Table) -> pa.Table:
     used = pc.is_null(table[0])
     for column in table.columns:
-        used = pc.or_kleene(
-            pc.or_(used, pc.is_null(column)), pc.match_substring_regex(column, r"\S")
+        used = pc.or_(
+            used, pc.fill_null(pc.match_substring_regex(column, r"\S"), pc.is_null(column))
         )
         if pc.all(used).as_py():
             return table

@@ -11,10 +11,11 @@ from python_calamine import CalamineWorkbook, CellError, SheetVisibleEnum
 from eigendecay.files.errors import parsing, some
 
 FORMULA = re.compile(rb'<c r="(\w+)"[^>]*><f>[^<]*</f><v(?: ?/>|>0?<)')
+NOTES = re.compile(r"\W*(read.?me|notes?|instructions?|about|info|help|legend|cover)\b", re.I)
 
 
 def workbook_as_csv(path: Path) -> bytes:
-    """The one visible sheet that has cells, a row to a line. Formulas give their stored values."""
+    """The one visible sheet with a table, a row to a line. Formulas give their stored values."""
     merges = path.suffix.lower() != ".ods"
     with parsing("a workbook"), CalamineWorkbook.from_path(path) as book:
         shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
@@ -27,6 +28,8 @@ def workbook_as_csv(path: Path) -> bytes:
         )
     if not (sheets := [sheet for sheet in sheets if sheet.height]):
         raise ValueError("is empty")
+    sheets = [sheet for sheet in sheets if not NOTES.match(sheet.name)] or sheets
+    sheets = [sheet for sheet in sheets if min(sheet.height, sheet.width) > 1] or sheets
     if len(sheets) > 1:
         names = some(sheet.name for sheet in sheets)
         raise ValueError(f"has the sheets {names}: hide or remove all but one")

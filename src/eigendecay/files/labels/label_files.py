@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,81 +11,99 @@ from eigendecay.arrays import Array
 from eigendecay.files.columns.roles import ID, LABEL, Roles
 from eigendecay.files.errors import some
 from eigendecay.files.formats.arrays import READERS
-from eigendecay.files.formats.suffixes import PARQUET
-from eigendecay.files.labels.join import Columns, locate
-from eigendecay.files.labels.values import as_text, is_whole
+from eigendecay.files.formats.suffixes import PARQUET, suffix_of
+from eigendecay.files.labels.ids import is_file, locate
+from eigendecay.files.labels.values import Columns, as_text, is_whole
 from eigendecay.files.predictions import unguarded
+
+# A file's name, which may have spaces, or one word. Then the label.
+NAME_AND_LABEL = re.compile(r"(.+?\.[A-Za-z]\w{1,3}|\S+(?=\s)|.*)(?:\s+(.+))?", re.DOTALL)
 
 
 def read_sheet(path: Path, roles: Roles, ids: Columns, rows: int) -> Columns:
     """Each column as text. ``ids`` and ``rows`` are those of the embeddings."""
-    if reader := READERS.get(path.suffix.lower()):
+    if reader := READERS.get(suffix_of(path)):
         arrays = reader(path)
         name = next(iter(arrays)) if len(arrays) == 1 else roles.label_among(arrays)
         if name is None:
             raise ValueError(f"choose the labels among {some(arrays)} with --label-column")
+        size = as_text(name, arrays[name]).size
         return {
             key: as_text(key, array)
             for key, array in arrays.items()
-            if key == name or (roles.is_id(key) and array.shape[:1] == arrays[name].shape[:1])
+            if array.size == size and (key == name or roles.is_id(key) or array.dtype.kind in "OSU")
         }
 
-    from eigendecay.files.formats.delimited import Delimited
-    from eigendecay.files.formats.parquet import ParquetTable
-    from eigendecay.files.formats.tables import check_names, texts
+    from eigendecay.files.formats.any_table import open_table
+    from eigendecay.files.formats.tables import texts
 
-    if path.suffix.lower() in PARQUET:
-        return texts(ParquetTable(path).table)
-    file = Delimited(path, spaces=False)
-    table = file.read(file.lines[1] if file.row_names else 1, blank_rows=file.width == 1)
-    above = file.head[0] if file.row_names else []
-    columns = [
-        np.array([unguarded(cell) for cell in (*above[i : i + 1], *column)], object)
-        for i, column in enumerate(texts(table).values())
-    ]
-    if file.width == 1:
-        return {roles.label or "label": one_column(list(columns[0]), roles, rows)}
-    columns = [column for column in columns if any(column)]
-    if len(columns[0]) > 1 and not columns[-1][0] and any(LABEL.fullmatch(c[1]) for c in columns):
-        raise ValueError("its second row looks like the header: remove any title above it")
-    if not has_header(columns, roles, ids):
-        return {str(i + 1): column for i, column in enumerate(columns)}
-    check_names([column[0] for column in columns])
-    return {column[0]: column[1:] for column in columns}
+    table = open_table(path, partial(has_header, roles=roles, ids=ids), spaces=False)
+    sheet = texts(table.read())
+    if suffix_of(path) not in PARQUET:
+        sheet = {n: np.array(list(map(unguarded, cells)), object) for n, cells in sheet.items()}
+    if len(sheet) != 1:
+        return sheet
+    ((name, lines),) = sheet.items()
+    if not table.named and (pairs := split_pairs(lines, roles, ids)):
+        return pairs
+    if not table.named:
+        name, lines = roles.label or "label", without_header(list(lines), roles, rows)
+    # A blank line is an unlabelled row, unless the rows have their labels without it.
+    return {name: lines[lines != ""] if np.count_nonzero(lines) == rows else trimmed(lines, rows)}
 
 
-def one_column(lines: list[str], roles: Roles, rows: int) -> Array:
-    """One label a line. A blank line is an unlabelled row, unless the rows have theirs without."""
+def trimmed(lines: Array, rows: int) -> Array:
+    return lines if any(lines[rows:]) else lines[:rows]
+
+
+def split_pairs(lines: Array, roles: Roles, ids: Columns) -> Columns | None:
+    """The two columns of lines such as ``cats/1.jpg 3``, or None for ``golden retriever``."""
+    found = [NAME_AND_LABEL.fullmatch(line) for line in lines if line]
+    rows = [list(pair.groups("")) for pair in found if pair]
+    names = ["1", "2"]
+    if not (any(label for _, label in rows) and (rows[0][1] or is_file(rows[0][0]))):
+        return None
+    if len(rows) > 1 and has_header(rows[:30], roles, ids):
+        names, *rows = rows
+    keys, labels = np.array(rows, object).T
+    known = {key for key in keys if is_file(key) or key.isdecimal()}
+    known = known.union(*(set(keys) & set(values) for values in ids.values()))
+    if 2 * len(known) <= (len(set(keys)) if is_file(keys[0]) else len(keys)):
+        return None
+    return dict(zip(names, (keys, labels), strict=True))
+
+
+def without_header(lines: list[str], roles: Roles, rows: int) -> Array:
+    """One label a line, under a header that may have any name."""
     first, *rest = [line for line in lines if line]
     counts = Counter(rest)
-    header = first == roles.label or (LABEL.fullmatch(first) and first not in counts)
     # One line too many, and only the first is not a class of several rows.
-    header = header or (
-        len(lines) == rows + 1 and min(counts.values(), default=0) > 1 > counts[first]
-    )
-    if header:
-        lines = lines[lines.index(first) + 1 :]
-    filled = [line for line in lines if line]
-    while len(lines) > rows and not lines[-1]:
-        lines.pop()
-    labels = filled if len(filled) == rows else lines
-    doubtful = len(labels) == rows + 1 or (len(labels) == rows and len(counts) < len(rest))
-    if doubtful and not (header or counts[first] or is_whole(first)) and first == labels[0]:
+    spare = len(lines) == rows + 1 and min(counts.values(), default=0) > 1
+    if first not in counts and (spare or LABEL.fullmatch(first)):
+        return np.array(lines[lines.index(first) + 1 :], object)
+    size = rows if len(rest) + 1 == rows else len(trimmed(np.array(lines, object), rows))
+    doubtful = size == rows + 1 or (size == rows and len(counts) < len(rest))
+    if doubtful and not (counts[first] or is_whole(first) or roles.label) and first == lines[0]:
         raise ValueError(
             f"{first!r} could be a header or a label: name it with --label-column, "
             "or start the file with the line 'label'"
         )
-    return np.array(labels, object)
+    return np.array(lines, object)
 
 
-def has_header(columns: list[Array], roles: Roles, ids: Columns) -> bool:
+def has_header(rows: list[list[str]], roles: Roles, ids: Columns) -> bool:
     """Every cell is text, so a header shows by its words, or by naming no row and no class."""
-    first = [column[0] for column in columns]
-    given = {name for name in (roles.label, *roles.ids, *ids) if not str(name).isdecimal()}
-    if not first[0] or given & set(first) - {""}:
+    first = rows[0]
+    if {name for name in (roles.label, *roles.ids, *ids) if name and not name.isdecimal()} & {
+        *first
+    }:
         return True
-    if any(c[0] in c[1:] for c in columns) or any(any(locate(first, v)) for v in ids.values()):
-        return False
-    if any(LABEL.fullmatch(cell) or (ID.fullmatch(cell) and "." not in cell) for cell in first):
+    if len(first) == 1:
+        return first[0].lower() in ("label", "labels", "class") and first not in rows[1:]
+    recurs = any(a and a == b for row in rows[1:] for a, b in zip(first, row, strict=False))
+    if recurs or any(map(is_file, first)) or any(any(locate(first, v)) for v in ids.values()):
+        return not first[0] and all(row[0] for row in rows[1:]) and len(rows) > 1
+    if not first[0] or any(LABEL.fullmatch(cell) or ID.fullmatch(cell) for cell in first):
         return True
-    return bool(ids) and not re.search(r"[\d./]", "".join(first))
+    beside_files = any(is_file(cell) for row in rows[1:2] for cell in row)
+    return beside_files or (bool(ids) and not re.search(r"[\d./]", "".join(first)))

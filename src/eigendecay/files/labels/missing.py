@@ -43,14 +43,15 @@ def is_missing(y: Array, missing_label: object = None) -> NDArray[np.bool_]:
 def _check_doubtful(counts: dict[str, int]) -> None:
     """Such a value is a class if it has at most twice the rows of the largest other class.
 
-    A negative number must also fit its scale, as -1 does beside 0 and 1, or beside -2.
+    It must also fit their scale: -1 does beside 0 and 1, or beside -2, and no word beside numbers.
     """
     if counts.keys() in ({"-1", "1"}, {"-1", "+1"}):
         return
     for name in sorted(name for name in counts if _folded(name) in DOUBTFUL):
         others = {other: count for other, count in counts.items() if other != name}
         on_scale = others.keys() <= {"0", "1", "+1"} or any(other[0] == "-" for other in others)
-        stray = name[1:].isdigit() and not (name == "-1" and on_scale)
+        numbers = len(others) > 1 and all(other.lstrip("+-").isdigit() for other in others)
+        stray = not (name == "-1" and on_scale) if name[1:].isdigit() else numbers
         if others and (stray or counts[name] > 2 * max(others.values())):
             raise ValueError(
                 f"{counts[name]:,} of {sum(counts.values()):,} labels are {name!r}, which may mean "

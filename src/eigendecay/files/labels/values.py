@@ -8,64 +8,53 @@ import numpy as np
 
 from eigendecay.arrays import Array
 from eigendecay.files.errors import some
+from eigendecay.files.labels.missing import is_missing
 
+Columns = dict[str, Array]
 # A whole number as Python, pandas (in a column with blanks) and numpy.savetxt print it.
 WHOLE = re.compile(r"(0|-?[1-9]\d{0,14})(\.0)?|-?\d\.\d{18}e\+0\d")
-FRACTION = re.compile(r"-?\d+(\.\d+)?(e[-+]\d+)?|nan")
-BLANKS = ("", "#N/A")  # The second is what a spreadsheet's look-up gives a row that is not listed.
-FAILED_FORMULA = re.compile(r"#(NAME\?|(REF|VALUE|NUM|NULL|DIV/0|ERROR|SPILL)!)")
+FRACTION = re.compile(r"-?\d+(\.\d+)?(e[-+]\d+)?")
+NO_CLASSES = {
+    r"#(NAME\?|(REF|VALUE|NUM|NULL|DIV/0|ERROR|SPILL)!)": "a spreadsheet's error: correct its cell",
+    r"""(?s)(\{|\[\{?)["'].*[,:].*[]}]""": "a list or a record: give one class per row",
+}
 
 
 def as_text(name: str, values: Array) -> Array:
     """One string a row. None and NaN are blank."""
-    if values.ndim != 1 and values.shape[1:] != (1,):
+    if values.squeeze().ndim > 1:
         raise ValueError(f"{name!r} has shape {values.shape}, not one value a row")
-    if values.dtype.kind == "S":
-        values = np.strings.decode(values, "utf-8")
-    cells = values.reshape(-1).tolist()
+    cells = (v.decode() if isinstance(v, bytes) else v for v in values.reshape(-1).tolist())
     return np.array(["" if v is None or v != v else str(v).strip() for v in cells], object)
 
 
-def as_classes(text: Array, from_csv: bool) -> tuple[Array, Array]:
-    """Labels, as integers if all are plainly so, and the mask of the rows that have one."""
-    counts = Counter(text)
-    for blank in BLANKS:
-        counts.pop(blank, None)
-    if failed := list(filter(FAILED_FORMULA.fullmatch, counts)):
-        raise ValueError(f"the label {failed[0]!r} is a spreadsheet's error: correct its cell")
-    if from_csv and "NA" in counts:
-        check_not_missing(counts)
-    if all(map(is_whole, counts.keys() - {"nan"})):
-        numbers = {v: int(float(v)) for v in counts if v != "nan"}
-        return np.array([numbers.get(v, 0) for v in text]), np.array([v in numbers for v in text])
-    check_not_measured(counts)
-    names = {v: unicodedata.normalize("NFC", v) for v in counts}
-    labels = [names.get(v, "") for v in text]
-    check_spelling(Counter(labels))
-    return (y := np.array(labels)), y != ""
+def as_classes(text: Array, missing_label: object, as_written: bool) -> tuple[Array, Array]:
+    """Labels, as integers if all are plainly so, and the mask of the rows that have one.
+
+    Unless they are to be taken ``as_written``, what is likely a mistake is refused.
+    """
+    if all(map(is_whole, set(text) - {"", "nan"})):
+        text = np.array(["" if v in ("", "nan") else str(int(float(v))) for v in text], object)
+    labelled = ~is_missing(text.astype(str), missing_label)
+    counts = Counter(text[labelled])
+    for pattern, cause in NO_CLASSES.items():
+        for label in filter(re.compile(pattern).fullmatch, counts):
+            raise ValueError(f"the label {label[:60]!r} is {cause}")
+    if all(map(is_whole, counts)):
+        numbers = {label: int(float(label)) for label in counts}
+        return np.array([numbers.get(label, 0) for label in text]), labelled
+    long = any(len(label.partition(".")[2]) > 2 for label in counts)
+    if long and all(map(FRACTION.fullmatch, counts)) and 2 * len(counts) > counts.total():
+        raise ValueError(f"the labels {some(sorted(counts), 2)} are measurements: give classes")
+    names = {label: unicodedata.normalize("NFC", label) for label in counts}
+    labels = [names.get(label, "") for label in text]
+    if not as_written:
+        check_spelling(Counter(labels))
+    return np.array(labels), labelled
 
 
 def is_whole(text: str) -> bool:
     return bool(WHOLE.fullmatch(text)) and float(text).is_integer()
-
-
-def check_not_measured(counts: Counter[str]) -> None:
-    if (
-        all(map(FRACTION.fullmatch, counts))
-        and any(len(v.partition(".")[2]) > 2 for v in counts)
-        and 2 * len(counts) > counts.total()
-    ):
-        raise ValueError(f"the labels {some(sorted(counts), 2)} are measurements: give classes")
-
-
-def check_not_missing(counts: Counter[str]) -> None:
-    """R's readr writes a missing value just as it writes the text NA."""
-    others = counts.keys() - {"NA"}
-    if len(others) > 1 and (all(map(is_whole, others)) or 2 * counts["NA"] > counts.total()):
-        raise ValueError(
-            f"'NA', on {counts['NA']:,} rows, could be a class or mean no label: rename the class, "
-            'or leave those cells blank (in R, save with na = "")'
-        )
 
 
 def check_spelling(counts: Counter[str]) -> None:
@@ -75,6 +64,6 @@ def check_spelling(counts: Counter[str]) -> None:
         first = usual.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), label)
         if first and len(label) > 1 and count == 1 < counts[first]:
             raise ValueError(
-                f"one row is labelled {label!r} and {counts[first]} are {first!r}: "
-                "spell them alike, or tell them further apart"
+                f"one row is labelled {label!r} and {counts[first]} are {first!r}: spell them "
+                "alike, or keep both classes by naming their column with --label-column"
             )

@@ -1,0 +1,100 @@
+"""Finding the rows that an id names, however a labelling tool has spelled it."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from urllib.parse import unquote
+
+Places = list[list[range]]  # For each cell, the runs of rows that it could mean.
+SUFFIX = re.compile(r"(?<=[^/])\.[A-Za-z]\w{1,3}$")
+URL = re.compile(r"(\w+://[^/]*)?/data/(upload/(\d+/)?|local-files/?\?d=)|\w+://[^/]*/")
+QUERY = re.compile(r"\?[-\w]+=.*")
+UPLOAD_PREFIX = re.compile(r"(^|/)[0-9a-f]{8}-(?=[^/]+$)")  # Label Studio's.
+EXPORT_SUFFIX = re.compile(r"_([A-Za-z]+)\.rf\.\w+\.\w+$")  # Roboflow's.
+
+
+def plain(text: str) -> str:
+    """What two spellings of one id share, such as 1048 and 1048.0."""
+    if text.endswith(".0") and text[:-2].isdecimal():
+        return text[:-2]
+    return unicodedata.normalize("NFC", text).replace("\\", "/").removeprefix("./")
+
+
+def decoded(text: str) -> str:
+    """A URL's path, without its query and percent-encoding."""
+    text = QUERY.sub("", text[url.end() :] if (url := URL.match(text)) else text)
+    return plain(unquote(text)) if "%" in text else text
+
+
+def is_file(text: str) -> bool:
+    return bool(URL.match(text) or SUFFIX.search(decoded(text)))
+
+
+def tails(path: str) -> Iterator[str]:
+    """a/b/c, b/c and c."""
+    while path:
+        yield path
+        path = path.partition("/")[2]
+
+
+def locate(keys: Iterable[str], ids: Iterable[str], trusted: bool = False) -> Places:
+    """The rows with each key as their id, or else with the same file's name.
+
+    Consecutive rows with one id are views of one item, and count as one match. One path must end
+    with the other, and all keys must start in the same folder. URLs and ``trusted`` keys may start
+    in a folder that the ids call otherwise.
+    """
+    exact, stop = defaultdict(list), 0
+    for text, views in groupby(map(plain, ids)):
+        exact[text].append(range(stop, stop := stop + len(list(views))))
+    exact.pop("", None)
+    names = list(map(plain, keys))
+    if all(name in exact for name in names if name):
+        return [exact.get(name, []) for name in names]
+
+    spellings = [(name, path := decoded(name), original(path)) for name in names]
+    wanted = {file_key(path) for paths in spellings for path in paths[1:]}
+    whole: dict[str, list[range]] = defaultdict(list)
+    partial: dict[str, list[range]] = defaultdict(list)
+    for text, runs in exact.items():
+        for alias in aliases(decoded(text)) if file_key(decoded(text)) in wanted else ():
+            whole[alias] += runs
+            for tail in tails(alias):
+                partial[tail] += runs
+
+    def find(paths: tuple[str, ...], anywhere: bool) -> tuple[list[range], str]:
+        """The rows, and the folder that was dropped to find them."""
+        for path in paths:
+            for tail in tails(path):
+                bare = SUFFIX.sub("", tail)
+                runs = exact.get(tail) or whole.get(tail) or exact.get(bare)
+                if runs := runs or ((anywhere or tail == path) and partial.get(tail)):
+                    return list(dict.fromkeys(runs)), path.removesuffix(tail)
+        return [], ""
+
+    anywhere = trusted or any(map(URL.match, names))
+    found = [find(paths, anywhere) for paths in spellings]
+    folders = Counter(folder for runs, folder in found if runs)
+    if len(folders) > 1 and not (anywhere and all("/" not in text for text in exact)):
+        usual = min(folders, key=lambda folder: (len(folder), -folders[folder]))
+        found = [(runs if folder == usual else [], folder) for runs, folder in found]
+    return [runs for runs, _ in found]
+
+
+def original(path: str) -> str:
+    """The name that a file had before it was uploaded."""
+    return EXPORT_SUFFIX.sub(r".\1", UPLOAD_PREFIX.sub(r"\1", path))
+
+
+def aliases(path: str) -> set[str]:
+    """Also as an upload is renamed, without its suffix, and as a spreadsheet shortens 007."""
+    bare = SUFFIX.sub("", path)
+    number = re.sub(r"(^|/)0+(?=\d+$)", r"\1", bare)
+    return {path, re.sub(r"[^-\w./]", "", path.replace(" ", "_")), bare, number}
+
+
+def file_key(path: str) -> str:
+    """What all aliases of a file share. Indexing only those that are asked for saves memory."""
+    return re.sub(r"[\W_0]", "", path.rpartition("/")[2].partition(".")[0])
