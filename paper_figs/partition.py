@@ -11,7 +11,17 @@ from matplotlib.figure import Figure
 from matplotlib.offsetbox import AnnotationBbox, OffsetImage, TextArea
 
 from eigendecay.arrays import Array, FloatArray
-from eigendecay.paper_figs.style import COLOURS, plain, styled
+from eigendecay.paper_figs.fonts import families_for
+from eigendecay.paper_figs.style import (
+    COLOURS,
+    GivenAxes,
+    GivenFigure,
+    Into,
+    canvas,
+    plain,
+    styled,
+    with_given,
+)
 
 if TYPE_CHECKING:
     from eigendecay.sim.regions import Partition
@@ -37,7 +47,8 @@ def mark(axes: Axes, label: str, point: Array, picture: Array | None) -> None:
     beside = partial(
         AnnotationBbox, xy=tuple(point), boxcoords="offset points", pad=0.2, bboxprops=frame
     )
-    axes.add_artist(beside(TextArea(plain(label)), xybox=(0, -14 * up)))
+    text = TextArea(plain(label), textprops={"fontfamily": families_for(plain(label))})
+    axes.add_artist(beside(text, xybox=(0, -14 * up)))
     if picture is not None:
         values = np.atleast_2d(np.squeeze(picture)).astype(float)
         values = (values - values.min()) / (np.ptp(values) or 1)
@@ -47,33 +58,40 @@ def mark(axes: Axes, label: str, point: Array, picture: Array | None) -> None:
 
 @styled
 def partition_figure(
-    regions: "Partition", marks: Mapping[str, Array] | None = None, pictures: Sequence[Array] = ()
+    regions: "Partition",
+    marks: Mapping[str, Array] | None = None,
+    pictures: Sequence[Array] = (),
+    *,
+    ax: GivenAxes = None,
+    figure: GivenFigure = None,
 ) -> Figure:
-    """The regions (kept with ``polygons=True``), and histograms of their shapes.
+    """Draw the regions (kept with ``polygons=True``), then histograms of their shapes.
 
     ``marks`` maps a label to a point of the plane. ``pictures`` are shown beside those points.
+    Pass ``figure`` (a figure or subfigure) to draw on your own, or ``ax`` to draw the first panels
+    on your own axes.
     """
     from eigendecay.sim.regions.raster import ink
 
-    figure = Figure(figsize=(10.4, 7.5), layout="constrained")
+    into = Into(ax=ax, figure=figure)
+    figure = canvas(f"{len(regions):,} linear regions", (10.4, 7.5), into)
     grid = figure.add_gridspec(3, 2, width_ratios=(2.6, 1))
-    figure.suptitle(f"{len(regions):,} linear regions")
-    square = figure.add_subplot(grid[:, 0])
+    cells = [grid[:, 0], *(grid[row, 1] for row in range(3))]
+    square, *histograms, sides = with_given([figure.add_subplot(cell) for cell in cells], into)
     marks, lengths = marks or {}, ink(regions, PIXELS)
     darkness = 0.6 / max(lengths.mean(), 0.5)
     show_boundaries(square, lengths, regions.half_width, np.array([*marks.values()]), darkness)
     for (label, point), picture in zip_longest(marks.items(), pictures):
         mark(square, label, point, picture)
 
-    for row, (name, values) in enumerate(
-        {"area": regions.areas, "eccentricity": regions.eccentricity}.items()
-    ):
-        axes = figure.add_subplot(grid[row, 1], xlabel=name, ylabel="regions", xscale="log")
+    shapes = {"area": regions.areas, "eccentricity": regions.eccentricity}
+    for axes, (name, values) in zip(histograms, shapes.items(), strict=True):
+        axes.set(xlabel=name, ylabel="regions", xscale="log")
         logs = np.log10(values[(values > 0) & np.isfinite(values)])
         counts, edges = np.histogram(logs, 50, (logs.min() - 0.05, logs.max() + 0.05))
         axes.stairs(counts, 10**edges, fill=True)
         axes.tick_params(which="minor", labelbottom=False)
-    axes = figure.add_subplot(grid[2, 1], xlabel="sides", ylabel="regions")
-    axes.bar(*np.unique(regions.sides, return_counts=True))
-    axes.locator_params(axis="x", integer=True, min_n_ticks=1)
+    sides.set(xlabel="sides", ylabel="regions")
+    sides.bar(*np.unique(regions.sides, return_counts=True))
+    sides.locator_params(axis="x", integer=True, min_n_ticks=1)
     return figure

@@ -6,14 +6,31 @@ from matplotlib.figure import Figure
 
 from eigendecay.estimators.classifier.probe import Probe
 from eigendecay.estimators.selection import Selection
-from eigendecay.paper_figs.style import COLOURS, panels, plain, styled
+from eigendecay.paper_figs.style import (
+    COLOURS,
+    GivenAxes,
+    GivenFigure,
+    Into,
+    panels,
+    plain,
+    styled,
+)
 from eigendecay.theory.pmp import pmp_spectrum
 
 
 @styled
-def selection_figure(model: Probe, title: str) -> Figure:
-    """The spectrum before and after PMP, and the held-out score over exponent and ridge."""
-    figure, (decay, grid) = panels(plain(title), columns=2, size=(4.6, 3.4))
+def selection_figure(
+    model: Probe, title: str, *, ax: GivenAxes = None, figure: GivenFigure = None
+) -> Figure:
+    """Draw what a fitted classifier saw, tried and chose.
+
+    The panels are the spectrum before and after PMP, and the held-out score by exponent and ridge.
+    Pass ``figure`` (a figure or subfigure) to draw on your own, or ``ax`` to draw the first panels
+    on your own axes.
+    """
+    figure, (decay, grid) = panels(
+        plain(title), columns=2, size=(4.6, 3.4), into=Into(ax=ax, figure=figure)
+    )
     values = model.eigenvalues_[model.eigenvalues_ > 0]
     ranks, marker = np.arange(1, len(values) + 1), "." if len(values) < 40 else ""
     decay.loglog(ranks, values / values[0], marker=marker, label="as given")

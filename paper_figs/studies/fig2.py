@@ -1,20 +1,22 @@
 """Two-dimensional covariances from collapsed to whitened."""
 
+from typing import Unpack
+
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse
 
 from eigendecay.experiments.result import Result
 from eigendecay.paper_figs.studies._shared.captions import caption
-from eigendecay.paper_figs.style import panels, styled
+from eigendecay.paper_figs.style import Into, panels, styled
 
 
 @styled
-def covariances(result: Result) -> Figure:
+def covariances(result: Result, **into: Unpack[Into]) -> Figure:
     config, clouds = result.config, result.data["clouds"]
     title = r"From collapsed to whitened: the same eigenvectors, with $\lambda_i = i^{-\beta}$"
     detail = f"{config['points']} Gaussian points, and ellipses at two standard deviations"
-    figure, axes = panels(caption(result, title, detail), len(clouds), size=(1.8, 2.3))
+    figure, axes = panels(caption(result, title, detail), len(clouds), size=(1.8, 2.3), into=into)
     for ax, beta, cloud in zip(axes, config["betas"], clouds, strict=True):
         ax.plot(*np.transpose(cloud["points"]), ".", markersize=2)
         width, height = 4 * np.sqrt(cloud["eigenvalues"])

@@ -1,6 +1,7 @@
 """Spectra through training."""
 
 from itertools import product
+from typing import Unpack
 
 import numpy as np
 from matplotlib import colormaps
@@ -8,14 +9,14 @@ from matplotlib.figure import Figure
 
 from eigendecay.experiments.result import Result
 from eigendecay.paper_figs.studies._shared.captions import caption, spectrum, trained
-from eigendecay.paper_figs.style import panels, styled
+from eigendecay.paper_figs.style import Into, panels, styled
 
 
 @styled
-def spectra(result: Result) -> Figure:
+def spectra(result: Result, **into: Unpack[Into]) -> Figure:
     found = result.data["runs"]
     title = caption(result, "Spectra through training", trained(result.config["nets"][0]))
-    figure, axes = panels(title, 2 * len(found), size=(2.8, 3.1))
+    figure, axes = panels(title, 2 * len(found), size=(2.8, 3.1), into=into)
     for ax, (run, part) in zip(axes, product(found, ("encoder", "projector")), strict=True):
         last = len(run["epochs"]) - 1
         shown = sorted({0, *np.geomspace(1, last, 4).round().astype(int).tolist()})

@@ -1,20 +1,24 @@
 """NESum against accuracy."""
 
+from typing import Unpack
+
 import numpy as np
 from matplotlib.figure import Figure
 
 from eigendecay.experiments.result import Result
-from eigendecay.paper_figs.studies._shared.captions import MARKERS, caption, distinct, runs, trained
-from eigendecay.paper_figs.style import panels, styled
+from eigendecay.paper_figs.studies._shared.captions import caption, distinct, runs, trained
+from eigendecay.paper_figs.style import MARKERS, Into, panels, styled
 
 PROBES = {"fixed": "the paper's SGD probe", "tuned": "a tuned probe"}
 
 
 @styled
-def whiteness(result: Result) -> Figure:
+def whiteness(result: Result, **into: Unpack[Into]) -> Figure:
     config = result.config
     title = "Barlow Twins: whiteness against accuracy. A marker is a run, a line joins the means"
-    figure, axes = panels(caption(result, title, trained(config["net"])), 2, size=(4.2, 3.7))
+    figure, axes = panels(
+        caption(result, title, trained(config["net"])), 2, size=(4.2, 3.7), into=into
+    )
     axes[1].sharey(axes[0])
     areas = dict(zip(config["rhos"], np.geomspace(12, 90, len(config["rhos"])), strict=True))
     for ax, (probe, name) in zip(axes, PROBES.items(), strict=True):

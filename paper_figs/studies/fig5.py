@@ -1,19 +1,22 @@
 """Two learning curves that cross."""
 
+from typing import Unpack
+
 from matplotlib.figure import Figure
 
 from eigendecay.experiments.result import Result
 from eigendecay.paper_figs.studies._shared.marks import learning_curves
-from eigendecay.paper_figs.style import panels, styled
+from eigendecay.paper_figs.style import Into, panels, styled
 
 
 @styled
-def crossing(result: Result) -> Figure:
+def crossing(result: Result, **into: Unpack[Into]) -> Figure:
     config = result.config
     figure, (axes,) = panels(
         f"Ridge regression on {config['modes']:,} Gaussian features, {result.scale} scale\n"
         "(lines: theory; dots: observed)",
         size=(5.2, 3.6),
+        into=into,
     )
     for index, (beta, curve) in enumerate(zip(config["betas"], result.data["curves"], strict=True)):
         learning_curves(axes, curve, f"C{index}", rf"$\beta = {beta:g}$")

@@ -1,6 +1,7 @@
 """PMP's gain against its exponent."""
 
 from functools import partial
+from typing import Unpack
 
 import numpy as np
 from matplotlib import colormaps
@@ -10,7 +11,6 @@ from matplotlib.figure import Figure
 from eigendecay.arrays import FloatArray
 from eigendecay.experiments.result import Result
 from eigendecay.paper_figs.studies._shared.captions import (
-    MARKERS,
     caption,
     distinct,
     interval,
@@ -18,7 +18,7 @@ from eigendecay.paper_figs.studies._shared.captions import (
     spectrum,
     trained,
 )
-from eigendecay.paper_figs.style import panels, styled
+from eigendecay.paper_figs.style import MARKERS, Into, panels, styled
 
 BASELINES = {
     "fixed": "the paper's SGD probe at fixed weight decay",
@@ -43,11 +43,13 @@ def _spectra(ax: Axes, result: Result, encoder: str) -> None:
 
 
 @styled
-def gain(probe: str, result: Result) -> Figure:
+def gain(probe: str, result: Result, **into: Unpack[Into]) -> Figure:
     protocol, encoders = result.config["protocol"], distinct(result.data["runs"], "encoder")
     title = f"PMP's gain over {BASELINES[probe]}, with 95% intervals over all seeds' splits"
     detail, width = trained(result.config["nets"][0]), 1 + len(protocol["splits"])
-    figure, axes = panels(caption(result, title, detail), width, len(encoders), (2.5, 2.2))
+    figure, axes = panels(
+        caption(result, title, detail), width, len(encoders), (2.5, 2.2), into=into
+    )
     whole = f"all {count:,} labels" if (count := protocol["pool"]["limit"]) else "all labels"
     depths = sorted(distinct(result.data["runs"], "depth"))
     for encoder, (left, *rest) in zip(encoders, np.reshape(axes, (-1, width)), strict=True):  # type: ignore[arg-type]
@@ -60,7 +62,7 @@ def gain(probe: str, result: Result) -> Figure:
                 colour = "k" if encoder == "supervised" else f"C{index}"
                 style = {"color": colour, "marker": MARKERS[index], "markersize": 3, "lw": 1.1}
                 ax.errorbar(protocol["betas"], mean, half, label=label, **style)
-            ax.set(title=f"{per_class} labels a class" if per_class else whole)
+            ax.set(title=f"{per_class}-shot" if per_class else whole)
             ax.set(xlabel=r"exponent $\beta$", ylabel="" if column else "gain (points)")
     handles = [h for ax in axes[:2] for h in ax.get_legend_handles_labels()[0]]
     figure.legend(handles=handles, loc="outside lower center", ncols=len(handles))

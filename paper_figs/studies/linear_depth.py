@@ -1,19 +1,22 @@
 """A linear encoder's exponent against the depth of its projector."""
 
+from typing import Unpack
+
 import numpy as np
 from matplotlib.figure import Figure
 
 from eigendecay.experiments.result import Result
 from eigendecay.paper_figs.studies._shared.marks import LOSSES
-from eigendecay.paper_figs.style import panels, styled
+from eigendecay.paper_figs.style import Into, panels, styled
 
 
 @styled
-def depth(result: Result) -> Figure:
+def depth(result: Result, **into: Unpack[Into]) -> Figure:
     config = result.config
     figure, (axes,) = panels(
         f"Linear nets of width {config['width']}, {result.scale} scale (a dot for each seed)",
         size=(5.2, 3.6),
+        into=into,
     )
     depths = config["projector_depths"]
     axes.axhline(config["beta"], color="C7", linestyle=":", label="input")

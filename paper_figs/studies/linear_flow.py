@@ -1,17 +1,18 @@
 """Balance, alignment and each layer's spectrum along a gradient flow."""
 
 from functools import partial
+from typing import Unpack
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from eigendecay.experiments.result import Result
 from eigendecay.paper_figs.studies._shared.marks import LOSSES
-from eigendecay.paper_figs.style import panels, styled
+from eigendecay.paper_figs.style import Into, panels, styled
 
 
 @styled
-def flow(result: Result, loss: str) -> Figure:
+def flow(result: Result, loss: str, **into: Unpack[Into]) -> Figure:
     config, found = result.config, result.data["losses"][loss]
     figure, (absolute, relative, aligned, spectra) = panels(
         f"Gradient flow on {LOSSES[loss]}: {len(config['scales'])} linear layers of width "
@@ -19,6 +20,7 @@ def flow(result: Result, loss: str) -> Figure:
         columns=2,
         rows=2,
         size=(4.2, 3.0),
+        into=into,
     )
     times = np.multiply(result.data["times"], config["decay"])
     for index, predicted in enumerate(np.transpose(result.data["predicted_imbalance"])):

@@ -1,6 +1,7 @@
 """Figures 9 to 12 of Muthivhi & van Zyl, and regions beside He & Ozay's spectra."""
 
 from functools import partial
+from typing import Unpack
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -21,7 +22,7 @@ from eigendecay.experiments.studies._shared.region_claims import (
 from eigendecay.experiments.studies.regions import decode_picture
 from eigendecay.paper_figs.partition import show_boundaries
 from eigendecay.paper_figs.studies._shared.captions import caption
-from eigendecay.paper_figs.style import COLOURS, panels, styled
+from eigendecay.paper_figs.style import COLOURS, Into, panels, styled
 
 DATASETS = {"mnist": "MNIST", "fashion-mnist": "Fashion-MNIST"}
 COLOUR = dict(zip(METHODS, COLOURS, strict=False))
@@ -56,9 +57,9 @@ def fading(axes: Axes, groups: dict[str, list[Trajectory]], x: str, y: str) -> N
 
 
 @styled
-def count_and_accuracy(result: Result) -> Figure:
+def count_and_accuracy(result: Result, **into: Unpack[Into]) -> Figure:
     title = "Regions and accuracy, darker with each epoch (mean over seeds and planes)"
-    figure, axes = panels(titled(result, title), 2, size=(4.6, 3.9))
+    figure, axes = panels(titled(result, title), 2, size=(4.6, 3.9), into=into)
     for ax, (dataset, name) in zip(axes, DATASETS.items(), strict=True):
         fading(ax, runs_of(result, dataset), "regions", "accuracy")
         ax.set_title(name)
@@ -67,10 +68,10 @@ def count_and_accuracy(result: Result) -> Figure:
 
 
 @styled
-def count_by_epoch(result: Result) -> Figure:
+def count_by_epoch(result: Result, **into: Unpack[Into]) -> Figure:
     kinds = [True, False][: 1 + bool(result.config["seeds_without_batch_norm"])]
     title = "Regions through training (mean over planes; range over seeds)"
-    figure, axes = panels(titled(result, title), 2, len(kinds))
+    figure, axes = panels(titled(result, title), 2, len(kinds), into=into)
     cells = [(dataset, kind) for kind in kinds for dataset in DATASETS]
     for ax, (dataset, batch_norm) in zip(axes, cells, strict=True):
         for method, runs in runs_of(result, dataset, batch_norm).items():
@@ -92,9 +93,9 @@ def count_by_epoch(result: Result) -> Figure:
 
 
 @styled
-def shapes(result: Result) -> Figure:
+def shapes(result: Result, **into: Unpack[Into]) -> Figure:
     title = "Shapes of regions (median, quartiles, and 5% to 95%)"
-    figure, axes = panels(titled(result, title, "Fashion-MNIST"), 3, 3, size=(3.2, 2.3))
+    figure, axes = panels(titled(result, title, "Fashion-MNIST"), 3, 3, size=(3.2, 2.3), into=into)
     groups = runs_of(result, "fashion-mnist")
     labels = {"area": "area / square", "eccentricity": "eccentricity", "sides": "share of regions"}
     for column, method in enumerate(("supcon", "simclr", "simsiam")):
@@ -127,9 +128,11 @@ def shapes(result: Result) -> Figure:
 
 
 @styled
-def final_regions(dataset: str, result: Result) -> Figure:
+def final_regions(dataset: str, result: Result, **into: Unpack[Into]) -> Figure:
     title = f"Regions on one plane at epoch {result.config['epochs']}"
-    figure, axes = panels(titled(result, title, DATASETS[dataset]), 4, 2, size=(2.75, 2.9))
+    figure, axes = panels(
+        titled(result, title, DATASETS[dataset]), 4, 2, size=(2.75, 2.9), into=into
+    )
     pictures = result.data["pictures"].get(dataset, {})
     for ax, method in zip(axes, [*METHODS[:3], "", *METHODS[3:]], strict=True):
         ax.set(xticks=[], yticks=[], visible=method in pictures)
@@ -141,9 +144,9 @@ def final_regions(dataset: str, result: Result) -> Figure:
 
 
 @styled
-def count_and_spectrum(result: Result) -> Figure:
+def count_and_spectrum(result: Result, **into: Unpack[Into]) -> Figure:
     title = "Regions and the encoder's spectrum, darker with each epoch"
-    figure, axes = panels(titled(result, title), 2, 2)
+    figure, axes = panels(titled(result, title), 2, 2, into=into)
     cells = [(dataset, signal) for dataset in DATASETS for signal in ("nesum", "beta")]
     for ax, (dataset, signal) in zip(axes, cells, strict=True):
         fading(ax, runs_of(result, dataset), signal, "regions")
@@ -155,11 +158,15 @@ def count_and_spectrum(result: Result) -> Figure:
 
 
 @styled
-def collapse(result: Result) -> Figure:
+def collapse(result: Result, **into: Unpack[Into]) -> Figure:
     found = result.data["collapse"]
-    title = "SimSiam with and without its stop-gradient, one line a seed"
+    title = "SimSiam with and without its stop-gradient, one line per seed"
     figure, axes = panels(
-        titled(result, title, DATASETS[found["forced"][0]["dataset"]]), 4, 2, size=(2.9, 2.4)
+        titled(result, title, DATASETS[found["forced"][0]["dataset"]]),
+        4,
+        2,
+        size=(2.9, 2.4),
+        into=into,
     )
     kinds = {"healthy": "with stop-gradient", "forced": "without"}
     for ax, (signal, label) in zip(axes, SIGNALS.items(), strict=False):

@@ -1,19 +1,22 @@
 """The ratio of two kernels' errors, beside its limit."""
 
+from typing import Unpack
+
 import numpy as np
 from matplotlib.figure import Figure
 
 from eigendecay.experiments.result import Result
-from eigendecay.paper_figs.style import panels, styled
+from eigendecay.paper_figs.style import Into, panels, styled
 
 
 @styled
-def dip(result: Result) -> Figure:
+def dip(result: Result, **into: Unpack[Into]) -> Figure:
     config, white = result.config, result.data["white"]
     figure, every = panels(
         f"Theorem A.2 at $M = {config['factor']:g}$, against {config['white_modes']} white "
         f"Gaussian features, {result.scale} scale",
         columns=len(config["cases"]),
+        into=into,
     )
     sizes = np.array(white["sizes"])
     for axes, (large, small), case in zip(

@@ -1,19 +1,22 @@
 """The error in the modes that hold the target, and in those that do not."""
 
+from typing import Unpack
+
 import numpy as np
 from matplotlib.figure import Figure
 
 from eigendecay.experiments.result import Result
-from eigendecay.paper_figs.style import panels, styled
+from eigendecay.paper_figs.style import Into, panels, styled
 
 
 @styled
-def modes(result: Result) -> Figure:
+def modes(result: Result, **into: Unpack[Into]) -> Figure:
     config = result.config
     figure, (held, empty) = panels(
         f"Ridge regression on {config['size']} rows of {config['modes']:,} Gaussian features, "
         f"{result.scale} scale",
         columns=2,
+        into=into,
     )
     ranks = np.arange(1, config["modes"] + 1)
     marks = {"observed": "C0o", "corrected": "k-", "printed": "C1--"}

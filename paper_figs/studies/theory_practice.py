@@ -1,5 +1,7 @@
 """The theory over the trained encoders."""
 
+from typing import Unpack
+
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -13,7 +15,7 @@ from eigendecay.paper_figs.studies._shared.captions import (
     trained,
 )
 from eigendecay.paper_figs.studies._shared.marks import learning_curves
-from eigendecay.paper_figs.style import labels_axis, panels, styled
+from eigendecay.paper_figs.style import Into, labels_axis, panels, styled
 
 VERDICTS = {
     (True, True): "vacuous",
@@ -24,11 +26,11 @@ VERDICTS = {
 
 
 @styled
-def bounds(result: Result) -> Figure:
+def bounds(result: Result, **into: Unpack[Into]) -> Figure:
     found = runs(result, part="bound")
     title = "Prop 3.1's corrected bound over the measured spectrum of Barlow Twins' projector"
     title = caption(result, title, trained(result.config["bounded"][0]))
-    figure, axes = panels(title, len(result.config["bounded"]), size=(3.4, 3.3))
+    figure, axes = panels(title, len(result.config["bounded"]), size=(3.4, 3.3), into=into)
     for ax, run in zip(axes, found, strict=False):
         values = np.array(run["eigenvalues"])
         ranks, floor = np.arange(1, len(values) + 1), values[values > 0].min() / 10
@@ -54,30 +56,32 @@ def bounds(result: Result) -> Figure:
 
 
 @styled
-def exponents(result: Result) -> Figure:
+def exponents(result: Result, **into: Unpack[Into]) -> Figure:
     found = runs(result, part="exponent")
     title = "Cor 3.4's exponent and the encoder's, under Barlow Twins"
     figure, (ax,) = panels(
-        caption(result, title, trained(result.config["deepened"][0])), size=(5.6, 3.5)
+        caption(result, title, trained(result.config["deepened"][0])), size=(5.6, 3.5), into=into
     )
     depth = [run["depth"] for run in found]
-    ax.plot(depth, [run["measured"] for run in found], "o", label="measured, one dot a seed")
+    ax.plot(depth, [run["measured"] for run in found], "o", label="measured, one dot per seed")
     for key, line, label in (("predicted", "-", "Cor 3.4"), ("input", "k:", "the pixels")):
         ax.plot(
             *zip(*sorted({(r["depth"], r[key]) for r in found}), strict=True), line, label=label
         )
     ax.set(xlabel="projector depth", ylabel=r"exponent $\beta$", ylim=(0, None))
     ax.set_xticks(distinct(found, "depth"))
-    figure.legend(loc="outside lower center", ncols=3)
+    figure.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure
 
 
 @styled
-def curves(result: Result) -> Figure:
+def curves(result: Result, **into: Unpack[Into]) -> Figure:
     title = "Ridge regression before and after PMP (lines: theory; dots: observed)"
     title = f"{title}, on test images of {data_name(result.config['test'])}"
     nets = result.config["learning"]
-    figure, axes = panels(caption(result, title, encoders(nets)), len(nets), size=(3.4, 3.3))
+    figure, axes = panels(
+        caption(result, title, encoders(nets)), len(nets), size=(3.4, 3.3), into=into
+    )
     for ax, run in zip(axes, runs(result, part="curves"), strict=False):
         for index, curve in enumerate(run["curves"]):
             learning_curves(ax, curve, f"C{index}", curve["name"])

@@ -15,7 +15,7 @@ _DATA = {
     "cifar100": "CIFAR-100",
     "fashion-mnist": "Fashion-MNIST",
     "flowers102": "Flowers",
-    "gratings": "made-up gratings",
+    "gratings": "synthetic gratings",
     "imagenet": "ImageNet",
     "imagenetv2": "ImageNetV2",
     "mnist": "MNIST",
@@ -23,11 +23,15 @@ _DATA = {
     "stl10": "STL-10",
 }
 ENCODERS = {"small": "small convolutional net", "resnet18": "ResNet-18"}
-MARKERS = "os^Dv"
 
 
 def data_name(source: dict[str, Any]) -> str:
     return _DATA.get(name := source["name"], name)
+
+
+def labels_name(name: str) -> str:
+    """The name under which a result stores a set of labels, as a figure shows it."""
+    return name.replace(" a class", " per class")
 
 
 def trained(net: dict[str, Any]) -> str:

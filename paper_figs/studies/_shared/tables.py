@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Unpack
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -12,9 +13,10 @@ from eigendecay.paper_figs.studies._shared.captions import (
     data_name,
     distinct,
     encoders,
+    labels_name,
     runs,
 )
-from eigendecay.paper_figs.style import panels, styled
+from eigendecay.paper_figs.style import Into, panels, styled
 
 METRICS = {"top1": "top-1", "top5": "top-5"}
 SCHEMES = {"LP": "linear probe", "MLP": "linear MLP", "NFT": "fine-tuning"}
@@ -67,7 +69,7 @@ def rows(result: Result) -> list[tuple[object, ...]]:
 
 
 @styled
-def table(title: str, metrics: Sequence[str], result: Result) -> Figure:
+def table(title: str, metrics: Sequence[str], result: Result, **into: Unpack[Into]) -> Figure:
     """The best scheme of each encoder in each column is in bold."""
     found, config = cells(result, metrics), result.config
     columns = list(dict.fromkeys((c.metric, c.labels, c.test) for c in found))
@@ -77,12 +79,13 @@ def table(title: str, metrics: Sequence[str], result: Result) -> Figure:
     spread = ", ± deviation over draws" if any(len(c.values) > 1 for c in found) else ""
     title = f"{title}: accuracy (%) on {', '.join(data)}{spread}"
     size = max(2.6 + 0.95 * len(columns), 7.4), 0.75 + 0.23 * len(lines)
-    figure, (ax,) = panels(caption(result, title, encoders(config["nets"])), size=size)
+    figure, (ax,) = panels(caption(result, title, encoders(config["nets"])), size=size, into=into)
     ax.set(xlim=(-2.6, len(columns)), ylim=(len(lines) - 0.4, -2.5))
     ax.axis("off")
     several = len(config["columns"][0]["tests"]) > 1
     for x, (metric, labels, test) in enumerate(columns):
-        ax.text(x + 0.5, -1.5, f"{labels}\n{test if several else metric}", ha="center", va="center")
+        heading = f"{labels_name(labels)}\n{test if several else metric}"
+        ax.text(x + 0.5, -1.5, heading, ha="center", va="center")
     for y, (encoder, scheme) in enumerate(lines):
         ax.text(-1.3, y, SCHEMES.get(scheme, scheme), va="center")
         if scheme == config["schemes"][0]:
