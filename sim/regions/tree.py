@@ -11,8 +11,7 @@ import numpy as np
 
 from eigendecay.arrays import FloatArray, check_working_array
 from eigendecay.sim.regions.network import Network
-from eigendecay.sim.regions.product import BLOCK
-from eigendecay.sim.regions.walk import OFF, ON, TOO_DEEP, Found, Layers, Stack, walk
+from eigendecay.sim.regions.walk import LINE, OFF, ON, TOO_DEEP, Found, Layers, Stack, walk
 from eigendecay.theory.checks import whole
 
 PIECE = 4096
@@ -123,24 +122,22 @@ class Tree:
 
 def pack(network: Network) -> Layers:
     """Lay the network out as the walk reads it."""
-    padded = [BLOCK * math.ceil(width / BLOCK) for width in network.widths]
-    tables = aligned(len(padded), 4, max(padded))
-    tables[:] = 0
+    padded = np.array([LINE * math.ceil(width / LINE) for width in network.widths])
+    tables = aligned(len(padded), 4, padded.max())
     for table, bias in zip(tables, network.biases, strict=True):
         table[2, : len(bias)], table[3, : len(bias)] = bias, abs(bias)
     tables[0, :2, : network.widths[0]] = network.weights[0].T
     starts = np.cumsum([0, *np.multiply(network.widths[:-1], padded[1:])], dtype=np.int64)
     outgoing = aligned(starts[-1])
     for k, weight in enumerate(network.weights[1:]):
-        rows = np.zeros((padded[k + 1], weight.shape[1]))
-        rows[: len(weight)] = weight
-        outgoing[starts[k] : starts[k + 1]] = rows.reshape(-1, BLOCK, weight.shape[1]).mT.ravel()
-    return Layers(np.array(network.widths), np.array(network.slopes), tables, outgoing, starts)
+        outgoing[starts[k] : starts[k + 1]].reshape(-1, padded[k + 1])[:, : len(weight)] = weight.T
+    widths, slopes = np.array(network.widths), np.array(network.slopes)
+    return Layers(widths, padded, slopes, tables, outgoing, starts)
 
 
 def aligned(*shape: int) -> FloatArray:
-    """An empty array that starts on a cache line, so that no vector load straddles two."""
+    """An array of zeros that starts on a cache line, so that no vector load straddles two."""
     size = math.prod(shape)
-    spare = np.empty(size + 8)
-    start = -spare.ctypes.data % 64 // spare.itemsize
+    spare = np.zeros(size + LINE)
+    start = -spare.ctypes.data % (LINE * spare.itemsize) // spare.itemsize
     return spare[start : start + size].reshape(shape)

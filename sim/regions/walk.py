@@ -5,6 +5,8 @@ has the rows a, b, c and *size*: the largest term that went into the line, which
 its rounding error. Each node of the tree is a convex polygon with the lines that still cross it.
 Once a line misses a polygon, its neuron is added to the next layer's table for all the polygons
 below. Nothing is ever taken out of a table, so a large neuron leaves no error where it is off.
+
+All compiled code and its constants stay in this file, because numba's cache watches no other.
 """
 
 import math
@@ -15,13 +17,14 @@ import numba
 import numpy as np
 
 from eigendecay.arrays import Array, FloatArray, IntArray
-from eigendecay.sim.regions.product import BLOCK, add_block
 
 F = TypeVar("F", bound=Callable[..., Any])
+Four = tuple[float, float, float, float]
 
 TOLERANCE = 1e-12
 OFF, ON, UNSURE = 0, 1, 2
 TOO_DEEP = -1
+LINE = 8  # numbers in a cache line
 
 
 def compiled(function: F) -> F:
@@ -30,12 +33,13 @@ def compiled(function: F) -> F:
 
 
 class Layers(NamedTuple):
-    """A network on [-1, 1]^2. Rows are padded with zeros to whole blocks."""
+    """A network on [-1, 1]^2. Rows are padded with zeros to whole cache lines."""
 
     widths: IntArray
+    padded: IntArray  # each width with its padding
     slopes: FloatArray
     tables: FloatArray  # (layers, 4, width): each layer while all neurons before it are zero
-    outgoing: FloatArray  # for each layer and block of the next, the (neurons, BLOCK) weights
+    outgoing: FloatArray  # neuron after neuron, the row of its weights in the next layer
     starts: IntArray  # where each layer begins in `outgoing`
 
 
@@ -65,7 +69,7 @@ def walk(net: Layers, stack: Stack, given: int, floor: int, found: Found) -> tup
     The walk never turns back above the depth ``floor``. It returns the number of regions, the
     depth of the last, and the length of the path from which to go on: 0 if nothing is left.
     """
-    widths, slopes, first_tables, outgoing, starts = net
+    widths, padded, slopes, first_tables, outgoing, starts = net
     path, corners, crossing, tables = stack
     areas, sides, eccentricity, vertices, patterns = found
     last = len(widths) - 1
@@ -96,11 +100,10 @@ def walk(net: Layers, stack: Stack, given: int, floor: int, found: Found) -> tup
         table = tables[table_of[layer]]
         n_lines, n_settled = classify(table, polygon, candidates, state, lines, settled, n_settled)
         if layer < last:
-            n_terms = gather(table, settled[:n_settled], state, slopes[layer], terms)
-            source, target = first_tables[layer + 1] if fresh else tables[slot - 1], tables[slot]
-            for column in range(0, widths[layer + 1], BLOCK):
-                weights = outgoing[starts[layer] + column * widths[layer] :]
-                add_block(terms, settled, n_terms, weights, source, target, column)
+            n_terms = gather(table, settled, n_settled, state, slopes[layer], terms)
+            copy(first_tables[layer + 1] if fresh else tables[slot - 1], tables[slot])
+            weights = outgoing[starts[layer] :]
+            add_neurons(terms[:n_terms], settled, weights, padded[layer + 1], tables[slot])
 
         fresh = n_lines == 0 and layer < last
         if fresh:
@@ -217,16 +220,17 @@ def classify(
 def gather(
     table: FloatArray,
     neurons: IntArray,
+    n_neurons: int,
     state: Array,
     slope: float,
     terms: FloatArray,
 ) -> int:
-    """Write the outputs that are not zero to ``terms``, and return their number.
+    """Move the neurons with an output to the front, and write those outputs to ``terms``.
 
-    ``neurons`` is overwritten with the offsets of their outgoing weights.
+    Returns their number, which outputs of zero make up to a multiple of four.
     """
     count = 0
-    for j in neurons:
+    for j in neurons[:n_neurons]:
         neurons[count] = j
         count += (state[j] == ON) | (slope != 0)
     for k in range(count):
@@ -234,8 +238,46 @@ def gather(
         gain = 1.0 if state[j] == ON else slope
         for row in range(3):
             terms[k, row] = gain * table[row, j]
-        terms[k, 3], neurons[k] = gain * size_of(table, j), j * BLOCK
+        terms[k, 3] = gain * size_of(table, j)
+    while count % 4:
+        neurons[count] = 0
+        for row in range(4):
+            terms[count, row] = 0.0
+        count += 1
     return count
+
+
+@compiled
+def add_neurons(
+    terms: FloatArray, neurons: IntArray, weights: FloatArray, width: int, table: FloatArray
+) -> None:
+    """Add the neurons' outputs, times their outgoing ``weights``, to the next layer's table.
+
+    Most of the time is spent here. The inner loop vectorises, and four neurons to a pass over the
+    table make the whole walk about twice as fast as one would.
+    """
+    a, b, c, size = table[0], table[1], table[2], table[3]
+    for k in range(0, len(terms), 4):
+        w0, w1 = weights[neurons[k] * width :], weights[neurons[k + 1] * width :]
+        w2, w3 = weights[neurons[k + 2] * width :], weights[neurons[k + 3] * width :]
+        ta, tb, tc = four(terms[k:, 0]), four(terms[k:, 1]), four(terms[k:, 2])
+        s0, s1, s2, s3 = four(terms[k:, 3])
+        for i in range(width):
+            w = w0[i], w1[i], w2[i], w3[i]
+            a[i] = add_dot(a[i], ta, w)
+            b[i] = add_dot(b[i], tb, w)
+            c[i] = add_dot(c[i], tc, w)
+            size[i] = max(size[i], abs(s0 * w[0]), abs(s1 * w[1]), abs(s2 * w[2]), abs(s3 * w[3]))
+
+
+@compiled
+def four(values: FloatArray) -> Four:
+    return values[0], values[1], values[2], values[3]
+
+
+@compiled
+def add_dot(total: float, u: Four, v: Four) -> float:
+    return total + u[0] * v[0] + u[1] * v[1] + u[2] * v[2] + u[3] * v[3]
 
 
 @compiled

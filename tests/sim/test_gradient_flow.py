@@ -1,16 +1,19 @@
 import numpy as np
 import pytest
 from hypothesis import given
+from numpy.linalg import norm
 
 from eigendecay.sim.gradient_flow import (
     barlow_gradient,
     gradient_flow,
     misalignment,
+    observed_spectra,
+    power_law_input,
     random_layers,
     relative_imbalance,
     whitening_gradient,
 )
-from eigendecay.theory import barlow_loss
+from eigendecay.theory import barlow_loss, layer_maps
 from eigendecay.theory.claims.strategies import generators
 from strategies import covariances
 
@@ -91,3 +94,24 @@ def test_a_flow_that_stalls_is_given_up(monkeypatch):
 def test_bad_input_is_named(weights, decay, times, message):
     with pytest.raises(ValueError, match=message):
         gradient_flow(weights, lambda A: A * np.inf, decay, times)
+
+
+def test_the_measures_equal_their_definitions():
+    net, covariance = np.random.default_rng(0).normal(size=(3, 5, 5)), power_law_input(5, 1.5)
+    first, second, third = net
+    maps = [np.eye(5), first, second @ first, third @ second @ first]
+    np.testing.assert_allclose(layer_maps(net), maps)
+    spectra = [np.linalg.svdvals(A @ np.sqrt(covariance)) ** 2 for A in maps]
+    np.testing.assert_allclose(observed_spectra(net, covariance), spectra, rtol=1e-6)
+    P, Q = third.T @ third, second @ second.T
+    assert relative_imbalance(net)[-1] == pytest.approx(norm(P - Q) / np.trace(P + Q))
+    commutator = norm(P @ Q - Q @ P)
+    assert misalignment(net, covariance)[-1] == pytest.approx(commutator / norm(P) / norm(Q))
+
+
+def test_inputs_and_layers_have_the_spectra_asked_for():
+    covariance = power_law_input(6, 1.5)
+    np.testing.assert_allclose(covariance / covariance[0, 0], np.diag(np.arange(1, 7) ** -1.5))
+    assert np.linalg.det(covariance) == pytest.approx(1)
+    gains = np.linalg.svdvals(random_layers([1, 10], 40, spread=2, seed=0)) / [[1], [10]]
+    assert 0.5 <= gains.min() < 0.6 and 1.7 < gains.max() <= 2

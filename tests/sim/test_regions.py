@@ -253,7 +253,7 @@ def test_a_stream_checks_its_arguments_at_once():
 
 def test_wide_layers_come_in_shorter_pieces_or_are_refused():
     assert len(next(stream(*random_network(2**17), patterns=True))) <= 512
-    with pytest.raises(ValueError, match="a walk through the cuts, .* and the limit is"):
+    with pytest.raises(ValueError, match=r"a walk through the cuts, .* and the limit is"):
         partition([np.ones((1_200_000, 2))], [np.ones(1_200_000)])
 
 

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+from scipy.optimize import brentq
 
 from eigendecay.theory import crossing_sizes, curve_exponent, learning_curve, power_law
-from eigendecay.theory.claims.brute_force import far_curve
+from eigendecay.theory.claims.brute_force import far_curve, printed_curve
 
 
 @pytest.mark.parametrize(("ridge", "noise"), [(1, 0), (0, 0), (1, 0.1), (0, 0.1)])
@@ -48,3 +49,13 @@ def test_small_eigenvalues_cross_as_much_later(scale):
     spectra, power = np.array([[1, 0.01], [0.5, 0.1]]), [1, 0.1]
     (usual,) = crossing_sizes(*(1e-8 * spectra), power)
     assert crossing_sizes(*(scale * spectra), power) * scale == pytest.approx([1e-8 * usual])
+
+
+def test_a_crossing_is_that_of_the_equations_as_printed():
+    flat, steep = power_law(48, 1), power_law(48, 2)
+
+    def lead(size):
+        first, second = (printed_curve(each, steep, size, 1.0).error for each in (flat, steep))
+        return first - second
+
+    assert crossing_sizes(flat, steep, steep) == pytest.approx([brentq(lead, 1, 1e6)], rel=1e-6)

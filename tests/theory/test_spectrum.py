@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.stats import entropy
 from sklearn.linear_model import LinearRegression
 
 from eigendecay.theory import fit_power_law, nesum, power_law, rankme
@@ -44,3 +45,8 @@ def test_the_measures_ignore_order_and_scale(scale):
     shuffled = scale * np.random.default_rng(0).permutation(values)
     assert_allclose([nesum(shuffled), rankme(shuffled)], [nesum(values), rankme(values)])
     assert_allclose(fit_power_law(shuffled).beta, 1)
+
+
+def test_nesum_and_rankme_equal_their_definitions():
+    values = power_law(48, 1.3)
+    assert_allclose([nesum(values), rankme(values)], [values.sum(), np.exp(entropy(values))])
