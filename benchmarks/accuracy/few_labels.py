@@ -1,4 +1,4 @@
-"""Few-label accuracy and calibration of PMPClassifier, against tuned probes and label spreading.
+"""How accurate and well calibrated is PMPClassifier, beside tuned probes and label spreading?
 
 python benchmarks/accuracy/few_labels.py EMBEDDINGS.npz... [--counts 1 2 5] [--validation]
 """

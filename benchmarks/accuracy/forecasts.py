@@ -1,4 +1,4 @@
-"""Forecasts from a few labels a class against what `PMPClassifier` then reaches.
+"""How close does a forecast from a few labels per class come to what PMPClassifier reaches?
 
 The baseline is an inverse power law through the same classifier's cross-validated accuracy on
 subsets of the same labels, with a ceiling fitted or not, whichever does better on the file.
@@ -15,7 +15,7 @@ from protocol import Task
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("files", nargs="+")
-parser.add_argument("--have", type=int, default=5, help="labels a class at hand")
+parser.add_argument("--have", type=int, default=5, help="labels per class at hand")
 parser.add_argument("--want", type=int, nargs="+", default=[10, 20, 50])
 parser.add_argument("--baseline", action=argparse.BooleanOptionalAction, default=True)
 args = parser.parse_args()
@@ -34,12 +34,12 @@ def power_laws(task, pool, rows, sizes):
         masks = [(place + turn) % args.have < k for turn in range(args.have)]
         scores = [score(task, pool, rows[m], task.pool[rows[~m]], labels[~m]) for m in masks]
         errors.append(1 - np.mean(scores))
-    a_class = sizes / len(set(labels))
+    per_class = sizes / len(set(labels))
     for most in (1e-9, 1.0):
         a, b, floor = least_squares(
             lambda p: p[0] * seen ** -p[1] + p[2] - errors, [0.5, 0.3, 0], bounds=(0, [1, 3, most])
         ).x
-        yield 1 - floor - a * a_class**-b
+        yield 1 - floor - a * per_class**-b
 
 
 print("| File | Reached | Bias | Error | Power law's error | Coverage | Error at each size |")

@@ -1,7 +1,7 @@
 """The few-label protocol, and the baselines that it measures against.
 
 An embeddings file is an ``.npz`` with ``X`` and ``y`` in random order. Its last 2,500 rows (a
-third, in a small file) are the test set. The rest is the pool, from which k labels a class are
+third, in a small file) are the test set. The rest is the pool, from which k labels per class are
 drawn. Every baseline sees features standardised over the pool, and the same draws.
 """
 
@@ -42,7 +42,7 @@ class Task:
         return cls(Path(path).stem, X[:cut], y[:cut], X[cut:end], y[cut:end])
 
     def draw(self, k, seed):
-        """Pool indices of k rows a class (all, if it has fewer). A seed's draws are nested."""
+        """Pool indices of k rows per class (all, if it has fewer). A seed's draws are nested."""
         order = np.random.default_rng(seed).permutation(len(self.pool))
         labels = self.pool_labels[order]
         return np.concatenate([order[labels == label][:k] for label in np.unique(labels)])

@@ -1,4 +1,4 @@
-"""Embedding CIFAR-10 with a timm model, beside timm's transform in a DataLoader."""
+"""How fast is embedding CIFAR-10 with a timm model, beside timm's transform in a DataLoader?"""
 
 import argparse
 import tempfile

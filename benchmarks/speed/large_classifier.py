@@ -1,4 +1,4 @@
-"""Time and memory of PMPClassifier on large inputs.
+"""What time and memory does PMPClassifier need on large inputs?
 
 python benchmarks/speed/large_classifier.py imagenet   12,811 x 2,048, 1,000 classes
 python benchmarks/speed/large_classifier.py graph      a pool of 100,000 x 384
@@ -8,21 +8,8 @@ import argparse
 import resource
 import time
 
-import numpy as np
-
 from eigendecay import PMPClassifier
-
-
-def clusters(rows, width, classes, separation):
-    """Classes on a power-law spectrum, with most of their differences in its head."""
-    rng, ranks = np.random.default_rng(0), np.arange(1, width + 1, dtype=np.float32)
-    centres = rng.standard_normal((classes, width), np.float32) * separation * ranks**-0.25
-    rotation = np.linalg.qr(rng.standard_normal((width, width)))[0].astype(np.float32)
-    X, y = rng.standard_normal((rows, width), np.float32), np.arange(rows) % classes
-    for start in range(0, rows, 4096):
-        block = slice(start, start + 4096)
-        X[block] = ((X[block] + centres[y[block]]) * ranks**-0.5) @ rotation
-    return X, y
+from synthetic import clusters
 
 
 def large(labelled, pool, width, classes, separation, propagate):

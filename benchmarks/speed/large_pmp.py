@@ -1,6 +1,5 @@
-"""PMP.fit on a memory-mapped float16 file of ImageNet's size, beside its bare matrix products."""
+"""How fast is PMP.fit on a mapped float16 file of ImageNet's size, beside its matrix products?"""
 
-import argparse
 import tempfile
 import tracemalloc
 from pathlib import Path
@@ -10,12 +9,9 @@ from threadpoolctl import threadpool_limits
 
 from eigendecay import PMP
 from eigendecay.arrays import row_blocks
-from timing import race, report
+from timing import race, report, shape_parser
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--rows", type=int, default=1_280_000)
-parser.add_argument("--features", type=int, default=2048)
-args = parser.parse_args()
+args = shape_parser(__doc__, 1_280_000, 2048).parse_args()
 
 with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
     path = Path(folder) / "X.npy"

@@ -1,4 +1,4 @@
-"""Time reading one matrix from each format, beside the usual calls for that format.
+"""How fast is each file format read, beside the usual calls for that format?
 
 python benchmarks/speed/reading.py EMBEDDINGS
 

@@ -1,10 +1,13 @@
-"""Time `partition` beside a float64 forward pass of one point a region through the same network.
+"""How fast is `partition`, beside a float64 forward pass of one point per region?
 
 python benchmarks/speed/regions.py 256x4 128x3 --run RUN --data mnist
+
+One thread and the forward pass are in processor time, and all cores in wall time.
 """
 
 import argparse
 import resource
+import time
 from functools import partial
 from itertools import pairwise
 
@@ -12,7 +15,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from eigendecay.sim.regions import Network, partition
-from timing import race, report
+from timing import duration, print_header, print_row, race
 
 
 def random_network(shape, seed, slope):
@@ -56,18 +59,15 @@ def compare(title, net, rounds):
     ours = partial(partition, net.weights, net.biases, slope=net.slopes)
     found = ours(polygons=True)
     points = centres(found)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     with threadpool_limits(1):
-        sample = points[:20_000]
-        trial = race({n: partial(forward, net, sample, n) for n in (128, 256, 512, 1024, 4096)}, 2)
+        batches = {n: partial(forward, net, points[:20_000], n) for n in (128, 256, 512, 1024, 4096)}
+        trial = race(batches, 2, time.process_time)
         batch = min(trial, key=trial.get)
-        contestants = {
-            "eigendecay": partial(ours, workers=1),
-            "eigendecay, 2 threads": partial(ours, workers=2),
-            f"numpy forward pass, best batch ({batch})": partial(forward, net, points, batch),
-        }
-        seconds = race(contestants, rounds)
-    report(f"{title}: {len(found):,} regions; peak memory so far {peak:.0f} MB", seconds)
+        calls = {"ours": partial(ours, workers=1), "pass": partial(forward, net, points, batch)}
+        one, yardstick = race(calls, rounds, time.process_time).values()
+    (every,) = race({"ours": ours}, rounds).values()
+    cells = duration(one), duration(yardstick), f"{one / yardstick:.2f}", duration(every)
+    print_row(title, f"{len(found):,}", *cells)
 
 
 def main():
@@ -80,11 +80,13 @@ def main():
     parser.add_argument("--data", default="mnist")
     parser.add_argument("--root", default="data")
     options = parser.parse_args()
+    print_header("Width x depth", "Regions", "One thread", "Forward pass", "Ratio", "All cores")
     for shape in options.shapes:
         compare(shape, random_network(shape, options.seed, options.slope), options.rounds)
     if options.run:
         net = trained_network(options.run, options.data, options.root)
         compare(f"trained, widths {net.widths}", net, options.rounds)
+    print(f"\nPeak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Time and peak memory at a usual size, at ten times the rows and at ten times the features.
+"""How do time and peak memory grow with ten times the rows, and ten times the features?
 
 python benchmarks/speed/scaling.py [ROWS FEATURES]
 
@@ -26,6 +26,7 @@ import eigendecay.files.columns.from_table  # noqa: F401  (The reader imports it
 from eigendecay import PMPClassifier, Spectrum, compare_curves, forecast
 from eigendecay.cli.predict import predict
 from eigendecay.files.embeddings import read_embeddings, read_pool
+from timing import print_header, print_row
 
 CLASSES, LABELS = 10, 100
 FORK = get_context("fork")
@@ -103,10 +104,9 @@ def main(rows=10_000, features=128):
         with TemporaryDirectory() as folder, chdir(folder):
             measure(lambda shape=shape: write_files(*shape))
             columns.append([measure(job) for job in JOBS.values()])
-    print("| Job |", *(f"{n:,} x {d:,} ({4 * n * d / 1e6:.0f} MB) |" for n, d in shapes))
-    print("|---|---|---|---|")
+    print_header("Job", *(f"{n:,} x {d:,} ({4 * n * d / 1e6:.0f} MB)" for n, d in shapes))
     for name, *cells in zip(JOBS, *columns, strict=True):
-        print(f"| {name} |", *(f"{seconds:.3f} s, {peak:.0f} MB |" for seconds, peak in cells))
+        print_row(name, *(f"{seconds:.3f} s, {peak:.0f} MB" for seconds, peak in cells))
 
 
 if __name__ == "__main__":
