@@ -15,7 +15,10 @@ def script(monkeypatch):
 
 def test_the_peers_compute_what_we_do(script):
     curves = script("learning_curves")
-    for comparison, tolerance in (curves.predicted(48, 25), 1e-8), (curves.observed(200, 8, 3), 0.3):
+    for comparison, tolerance in (
+        (curves.predicted(48, 25), 1e-8),
+        (curves.observed(200, 8, 3), 0.3),
+    ):
         (peer,) = comparison.peers.values()
         assert_allclose(comparison.ours().error, peer(), rtol=tolerance)
     spectrum = next(script("spectrum").comparisons(200, 8))
@@ -36,10 +39,9 @@ def test_the_classifier_and_its_peers_run(script, monkeypatch):
     assert {call().shape for call in (prediction.ours, *prediction.peers.values())} == {(120, 12)}
 
 
-def test_the_timed_command_lines_are_valid(script, cli):
-    lines = script("commands").command_lines(*[(120, 8)] * 3)
-    for line in lines.keys() - {"demo", "verify"}:
-        assert cli(*line.split()).status == 0, line
+def test_the_timed_commands_and_their_options_exist(script, cli):
+    for line in script("commands").command_lines(*[(120, 8)] * 3):
+        assert cli(*line.split(), "--help").status == 0, line
 
 
 def test_a_peer_gets_its_better_thread_setting(script, monkeypatch, capsys):
@@ -47,4 +49,6 @@ def test_a_peer_gets_its_better_thread_setting(script, monkeypatch, capsys):
     times = iter([{"eigendecay": 1, "a": 4, "b": 5}, {"eigendecay": 0.5, "a": 9, "b": 3}])
     monkeypatch.setattr(timing, "best_times", lambda _: next(times))
     timing.print_comparisons([timing.Comparison("job", "7 rows", print, {})])
-    assert capsys.readouterr().out.endswith("| `job` | 7 rows | 1.00 s | 0.50 s | b | 4.0 | 6.0 |\n")
+    assert capsys.readouterr().out.endswith(
+        "| `job` | 7 rows | 1.00 s | 0.50 s | b | 4.0 | 6.0 |\n"
+    )

@@ -60,7 +60,9 @@ def compare(title, net, rounds):
     found = ours(polygons=True)
     points = centres(found)
     with threadpool_limits(1):
-        batches = {n: partial(forward, net, points[:20_000], n) for n in (128, 256, 512, 1024, 4096)}
+        batches = {
+            n: partial(forward, net, points[:20_000], n) for n in (128, 256, 512, 1024, 4096)
+        }
         trial = race(batches, 2, time.process_time)
         batch = min(trial, key=trial.get)
         calls = {"ours": partial(ours, workers=1), "pass": partial(forward, net, points, batch)}

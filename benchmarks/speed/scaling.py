@@ -64,7 +64,7 @@ JOBS = {
     "spectrum": lambda: repr(Spectrum.from_features(read_embeddings("x.npy").X)),
     "curves": lambda: compare_curves(*read_embeddings("x.npy", "all.npy").labelled_rows()),
     "fit": lambda: PMPClassifier().fit(**few_labels()).save("model.npz"),
-    "predict": lambda: predict(Path("model.npz"), Path("x.npy"), out=Path("predictions.csv")),
+    "predict": lambda: predict(Path("model.npz"), Path("x.npy"), out="predictions.csv"),
     "forecast": lambda: forecast(**few_labels()),
 }
 
