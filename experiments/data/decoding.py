@@ -117,7 +117,8 @@ def _sixteen_bits(file: ImageFile.ImageFile, path: Path) -> Array | None:
     # Pillow keeps the high byte of a colour. With the byte order reversed it keeps the low one.
     with Image.open(path) as again:
         again.tile = [tile._replace(args=_reversed(tile.args)) for tile in again.tile]
-        return np.asarray(file, np.uint16) << 8 | np.asarray(again)
+        values: Array = np.asarray(file, np.uint16) << 8 | np.asarray(again)
+    return values
 
 
 def _reversed(args: str | tuple[object, ...] | None) -> str | tuple[object, ...]:

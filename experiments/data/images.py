@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -26,6 +26,7 @@ class Framing:
 
     With ``squash`` both sides are resized to that, whatever it does to the shape. A cut that falls
     between pixels is rounded, as by torchvision, or with ``floor`` moved back, as by transformers.
+    Files are resized by Pillow, or ``by_torch`` as arrays are. The two differ only in rounding.
     """
 
     size: int
@@ -33,6 +34,12 @@ class Framing:
     interpolation: str = "bilinear"
     squash: bool = False
     floor: bool = False
+    by_torch: bool = field(default=False, kw_only=True, repr=False)
+
+    @property
+    def source_side(self) -> int:
+        """A picture's detail beyond this side makes next to no difference to the result."""
+        return round(3 * self.size / self.keep)
 
     def layout(self, height: int, width: int) -> tuple[int, int, int, int]:
         """The resized height and width, and the top and left of the cut."""
@@ -43,6 +50,9 @@ class Framing:
 
     def of_picture(self, picture: Image.Image) -> Array:
         """One picture's uint8 pixels, with channels last."""
+        if self.by_torch:
+            batch = torch.from_numpy(np.array(picture))[None].permute(0, 3, 1, 2)
+            return self.of_batch(batch)[0].permute(1, 2, 0).numpy()
         height, width, top, left = self.layout(picture.height, picture.width)
         resized = picture.resize((width, height), Image.Resampling[self.interpolation.upper()])
         return np.asarray(resized)[top : top + self.size, left : left + self.size]
@@ -109,19 +119,22 @@ class Images:
         pixels = self.items[row]
         return Image.fromarray(pixels if self.channels == 3 else pixels[..., 0])
 
+    def row_batches(self, batch_size: int) -> Iterator[range]:
+        """All the row numbers in order, ``batch_size`` at a time."""
+        rows = range(len(self))
+        return (rows[start : start + batch_size] for start in rows[::batch_size])
+
     def batches(
         self, framing: Framing, batch_size: int, device: torch.device = CPU
     ) -> Iterator[Tensor]:
         """All the images in order, as uint8 batches (n, channels, size, size)."""
-        starts = range(0, len(self), batch_size)
+        rows, side = self.row_batches(batch_size), framing.source_side
         if self.folder:
-            rows = (range(len(self))[start : start + batch_size] for start in starts)
-            side = round(3 * framing.size / framing.keep)
             for batch in read_ahead(lambda row: framing.of_picture(self.picture(row, side)), rows):
                 yield send(batch, device)
         else:
-            for start in starts:
-                batch = torch.from_numpy(np.array(self.items[start : start + batch_size]))
+            for some_rows in rows:
+                batch = torch.from_numpy(np.array(self.items[some_rows.start : some_rows.stop]))
                 yield framing.of_batch(send(batch, device).permute(0, 3, 1, 2))
 
     def framed(self, size: int) -> "Images":
@@ -156,12 +169,12 @@ class Images:
         if (folder := self.folder) is None:
             return self.fingerprint()
 
-        def of_file(name: str) -> bytes:
-            with (folder / name).open("rb") as file:
+        def of_file(row: int) -> bytes:
+            with (folder / self.items[row]).open("rb") as file:
                 return hashlib.file_digest(file, "sha256").digest()
 
         digest = hashlib.sha256(self._interpretation())
-        for batch in map_ahead(of_file, np.array_split(self.items, len(self) // 256 + 1)):
+        for batch in map_ahead(of_file, self.row_batches(256)):
             digest.update(b"".join(batch))
         return digest.hexdigest()[:16]
 

@@ -6,20 +6,20 @@ from dataclasses import replace
 from pathlib import Path
 
 from eigendecay.experiments.encoders.networks import Encoder
-from eigendecay.experiments.pretrained.hub import from_timm, from_transformers
-from eigendecay.experiments.pretrained.weight_files import (
-    PAPER_CHECKPOINTS,
-    from_checkpoint,
-    paper_checkpoint,
-)
+from eigendecay.experiments.pretrained.checkpoint_layouts import from_checkpoint
+from eigendecay.experiments.pretrained.hugging_face import from_transformers
+from eigendecay.experiments.pretrained.paper_checkpoints import PAPER_CHECKPOINTS, paper_checkpoint
+from eigendecay.experiments.pretrained.timm_models import from_timm
 from eigendecay.experiments.runs import CHECKPOINT, Run
 
 
 def load_encoder(source: str | Path, size: int | None = None) -> Encoder:
     """An encoder with its preprocessing, on the CPU in evaluation mode.
 
-    ``source`` is a run's folder, a checkpoint file, one of ``PAPER_CHECKPOINTS``, a timm name, or a
-    Hugging Face name or folder. ``size`` replaces the side of the images that it was made for.
+    ``source`` is a run's folder, a checkpoint file that holds a ResNet, a timm name, a Hugging Face
+    name or folder, or one of the paper's ``barlow-resnet50``, ``simclr-resnet50``,
+    ``swav-resnet50`` and ``mocov3-vit-b16``. ``size`` replaces the side of the images that it was
+    made for. A missing or misshapen tensor is a ``ValueError``, and no code in a file is run.
     """
     if size is not None and size < 1:
         raise ValueError(f"size must be at least 1, got {size}")

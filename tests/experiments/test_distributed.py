@@ -31,7 +31,7 @@ def whole_run(folder):
 
 
 def each_process(folder):
-    embedding.ROWS_IN_A_PART = 10
+    embedding.job.ROWS_IN_A_PART = 10
     with process_group(torch.device("cpu")):
         group = weakref.ref(torch.distributed.group.WORLD)
         for method in methods():

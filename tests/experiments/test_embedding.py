@@ -8,14 +8,15 @@ from PIL import Image
 from torch import nn
 
 from eigendecay import PMP, Spectrum
-from eigendecay.experiments import embedding
 from eigendecay.experiments.data.arrays import from_arrays
 from eigendecay.experiments.data.images import Framing
 from eigendecay.experiments.data.sources import load_images
-from eigendecay.experiments.embedding import embed, features
+from eigendecay.experiments.embedding import embed, features, job
+from eigendecay.experiments.embedding.frozen import Frozen
 from eigendecay.experiments.encoders.networks import Encoder, build_encoder
 from eigendecay.experiments.pmp_encoder import PMPEncoder
 from eigendecay.files.embeddings import read_embeddings
+from eigendecay.files.labels.missing import is_missing
 from pictures import class_folder, stripes, tiny_config, write_folder
 
 X, Y = stripes(30)
@@ -30,10 +31,10 @@ def encoder():
 @pytest.fixture
 def embedded_rows(monkeypatch):
     """Parts of 5 rows, and the list of all the rows that go through the encoder."""
-    rows, original = [], embedding._Frozen.features
-    monkeypatch.setattr(embedding, "ROWS_IN_A_PART", 5)
+    rows, original = [], Frozen.features
+    monkeypatch.setattr(job, "ROWS_IN_A_PART", 5)
     monkeypatch.setattr(
-        embedding._Frozen,
+        Frozen,
         "features",
         lambda self, images, share: rows.extend(share) or original(self, images, share),
     )
@@ -107,6 +108,40 @@ def test_an_existing_file_is_kept_unless_it_may_be_replaced(encoder, embedded_ro
     assert out.read_bytes() == stored
     embed(images, encoder, out, overwrite=True)
     np.testing.assert_allclose(np.load(out)["X"], features(images, encoder), atol=1e-6)
+
+
+@pytest.mark.parametrize("content", [b"", b"file,label", None])
+def test_a_file_that_is_no_embedding_is_kept(content, encoder, tmp_path):
+    np.savez(out := tmp_path / "a.npz", X=X)
+    out.write_bytes(stored := out.read_bytes() if content is None else content)
+    with pytest.raises(ValueError, match="pass --overwrite"):
+        embed(from_arrays(X), encoder, out)
+    assert (out.read_bytes(), list(tmp_path.iterdir())) == (stored, [out])
+
+
+def test_a_file_that_appears_during_the_job_is_kept(encoder, tmp_path):
+    encoder.register_forward_hook(lambda *_: np.savez(tmp_path / "a.npz", X=[1]))
+    with pytest.raises(ValueError, match="pass --overwrite"):
+        embed(from_arrays(X), encoder, tmp_path / "a.npz")
+    assert np.load(tmp_path / "a.npz")["X"] == [1]
+
+
+def test_what_a_kill_left_is_removed_and_nothing_else(encoder, tmp_path):
+    out, scratch = tmp_path / "a.npz", tmp_path / "a.npz.partial"
+    for own in ([], [], ["notes.txt"]):  # The first job has work to do, and the others have none.
+        (scratch / f".{'b' * 24}.npy.eigendecay-scratch-{'0' * 12}").mkdir(parents=True)
+        for name in (f"{'a' * 24}.npy", "lock", *own):
+            (scratch / name).touch()
+        embed(from_arrays(X), encoder, out)
+        assert {path.name for path in scratch.glob("*")} == set(own)
+        assert scratch.exists() == bool(own)
+
+
+@pytest.mark.parametrize("missing", [None, np.nan, "unlabeled"])
+def test_images_without_a_label_are_embedded_and_form_no_class(missing, encoder, tmp_path):
+    embed(from_arrays(X[:4], [0, missing, 1, missing]), encoder, tmp_path / "a.npz")
+    saved = np.load(tmp_path / "a.npz")
+    assert (len(saved["X"]), is_missing(saved["y"]).tolist()) == (4, [False, True] * 2)
 
 
 def test_copies_are_seeded_crops_and_flips_of_their_own_image(embedded_rows, tmp_path):

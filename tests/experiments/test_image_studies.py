@@ -16,7 +16,7 @@ from eigendecay.experiments.data import published
 from eigendecay.experiments.data.gratings import gratings
 from eigendecay.experiments.data.shifts import SHIFTS, shifted
 from eigendecay.experiments.encoders.networks import resnet
-from eigendecay.experiments.pretrained import weight_files
+from eigendecay.experiments.pretrained import paper_checkpoints
 from eigendecay.experiments.result import Result
 from eigendecay.experiments.studies._shared.scales import FIGURE_SETUPS, TABLE_SETUPS
 from eigendecay.experiments.study import Workspace, load_study, run_study, study_names
@@ -176,7 +176,7 @@ def test_paper_scale_pretrains_as_appendices_c1_to_c3():
 def test_paper_scale_evaluates_as_appendices_c4_to_c6():
     table = paper("table1")
     assert {net.name for net in (*table.nets, *paper("table3").nets)} == set(
-        weight_files.PAPER_CHECKPOINTS
+        paper_checkpoints.PAPER_CHECKPOINTS
     )
     labels = [column.labels for column in table.columns]
     assert [(each.images.split, each.per_class, each.draws, each.ratio) for each in labels] == [

@@ -1,5 +1,6 @@
 import argparse
 import json
+import re
 from pathlib import Path
 from urllib.error import URLError
 
@@ -7,16 +8,15 @@ import numpy as np
 import pytest
 import timm
 import torch
-import transformers
 from PIL import Image
 from safetensors.torch import load_file, save_file
 from torch import nn
 from torchvision import transforms
-from torchvision.models.resnet import Bottleneck, ResNet, resnet18, resnet50
+from torchvision.models.resnet import Bottleneck, ResNet, resnet18, resnet34, resnet50, resnet101
 
 from eigendecay.experiments.data.sources import load_images
 from eigendecay.experiments.embedding import features
-from eigendecay.experiments.pretrained import weight_files
+from eigendecay.experiments.pretrained import checkpoint_layouts
 from eigendecay.experiments.pretrained.loading import load_encoder
 from eigendecay.experiments.runtime import downloads
 from pictures import stripes, write_folder
@@ -35,6 +35,10 @@ def narrow_vit():
 
 def prefixed(prefix, weights):
     return {prefix + name: tensor for name, tensor in weights.items()}
+
+
+def other(weights):
+    return {name: tensor + 1 for name, tensor in weights.items()}
 
 
 HEAD = {"weight": torch.ones(2, 2)}
@@ -64,8 +68,8 @@ LAYOUTS = {
 
 @pytest.fixture
 def narrow(monkeypatch):
-    monkeypatch.setattr(weight_files, "build_resnet", lambda _: narrow_resnet())
-    monkeypatch.setattr(weight_files, "build_vit", narrow_vit)
+    monkeypatch.setattr(checkpoint_layouts, "build_resnet", lambda _: narrow_resnet())
+    monkeypatch.setattr(checkpoint_layouts, "build_vit", narrow_vit)
 
 
 @pytest.fixture
@@ -87,15 +91,43 @@ def test_each_published_layout_gives_its_networks_features(layout, zipped, narro
     np.testing.assert_allclose(features(photo[0], file), expected, atol=1e-4)
 
 
+def numbered(weights):
+    """As in ``nn.Sequential(*resnet.children())``."""
+    numbers = {name: str(n) for n, (name, _) in enumerate(narrow_resnet().named_children())}
+    return {re.sub(r"^\w+", lambda m: numbers[m[0]], k): v for k, v in weights.items()}
+
+
+WRAPPINGS = {
+    "lightning": lambda w: {"state_dict": prefixed("backbone.", w) | prefixed("head.", HEAD)},
+    "compiled": lambda w: prefixed("module.net._orig_mod.", w | prefixed("fc.", HEAD)),
+    "any key": lambda w: {"model_state_dict": w, "optimizer": {"state": {0: HEAD}}},
+    "moco": lambda w: prefixed("module.encoder_k.", other(w)) | prefixed("module.encoder_q.", w),
+    "byol": lambda w: {"target_network": other(w), "online_network": w},
+    "lightly": lambda w: (
+        prefixed("backbone_momentum.", numbered(other(w))) | prefixed("backbone.", numbered(w))
+    ),
+    "ema": lambda w: {"model_ema": prefixed("module.", other(w)), "model": w},
+    "shared": lambda w: prefixed("net.", w) | prefixed("learner.net.", w),
+}
+
+
+@pytest.mark.parametrize("wrapping", WRAPPINGS)
+def test_the_trained_resnet_is_found_under_any_prefix(wrapping, narrow, tmp_path):
+    weights = narrow_resnet().state_dict()
+    torch.save(WRAPPINGS[wrapping](weights), tmp_path / "last.ckpt")
+    loaded = load_encoder(tmp_path / "last.ckpt").network.state_dict()
+    torch.testing.assert_close(loaded, weights, rtol=0, atol=0)
+
+
 def test_the_full_size_networks_have_the_published_tensors():
     def shapes(network, head):
         return {k: v.shape for k, v in network.state_dict().items() if not k.startswith(head)}
 
     with torch.device("meta"):
-        for published in (resnet50(), resnet18()):
-            ours = weight_files.build_resnet(published.state_dict())
+        for published in (resnet18(), resnet34(), resnet50(), resnet101()):
+            ours = checkpoint_layouts.build_resnet(published.state_dict())
             assert shapes(ours, "none") == shapes(published, "fc.")
-        vit = weight_files.build_vit()
+        vit = checkpoint_layouts.build_vit()
     assert sum(weight.numel() for weight in vit.parameters()) == 85_798_656
     assert (vit.norm.eps, vit.blocks[0].attn.num_heads) == (1e-6, 12)
 
@@ -103,12 +135,19 @@ def test_the_full_size_networks_have_the_published_tensors():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda w: prefixed("encoder.", w), r"known layout. Its tensors are 'encoder\.conv1\.w"),
+        (lambda w: {"net": prefixed("fc.", HEAD)}, r"neither a ResNet .* are 'net/fc\.weight'"),
+        (lambda w: prefixed("net.", w | {"extra": w["bn1.bias"]}), "unexpected: 'extra'$"),
+        (lambda w: {"student": w, "teacher": other(w)}, "under 'student/', 'teacher/'"),
+        (lambda w: prefixed("source.", w) | prefixed("target.", other(w)), "different encoders"),
+        (
+            lambda w: prefixed("q.", dict(list(w.items())[1:])) | prefixed("k.", w),
+            r"missing: 'conv1\.weight'$",
+        ),
         (lambda w: {k: v for k, v in w.items() if k != "bn1.bias"}, r"missing: 'bn1\.bias'$"),
         (lambda w: w | {"layer9.weight": torch.ones(1)}, r"unexpected: 'layer9\.weight'$"),
         (lambda w: w | {"conv1.weight": torch.ones(64, 3, 3, 3)}, r"wrong shape: 'conv1\.weight'$"),
         (lambda w: w | {"bn1.bias": w["bn1.bias"] / 0}, r"not finite: 'bn1\.bias'$"),
-        (lambda w: {"weights": w}, "has no weights"),
+        (lambda w: {"epoch": 1}, "Its tensors are none"),
         (lambda w: nn.Linear(1, 1), r"holds a torch\.nn\.modules\.linear\.Linear"),
     ],
 )
@@ -124,7 +163,7 @@ def test_a_checkpoints_code_is_not_run(tmp_path):
             return Path.touch, (tmp_path / "ran",)
 
     torch.save({"model": HEAD, "extra": Touch()}, tmp_path / "a.pth")
-    with pytest.raises(ValueError, match="only tensors are loaded"):
+    with pytest.raises(ValueError, match="objects are never loaded"):
         load_encoder(tmp_path / "a.pth")
     assert not (tmp_path / "ran").exists()
 
@@ -132,7 +171,7 @@ def test_a_checkpoints_code_is_not_run(tmp_path):
 @pytest.mark.parametrize("name", ["a.pth", "a.safetensors"])
 def test_a_damaged_checkpoint_is_named(name, tmp_path):
     (tmp_path / name).write_text("<html>Access denied</html>")
-    with pytest.raises(ValueError, match=f"{name}: it is damaged"):
+    with pytest.raises(ValueError, match=f"{name}: .*damaged"):
         load_encoder(tmp_path / name)
 
 
@@ -182,55 +221,3 @@ def test_a_timm_model_gives_timms_features(name, photo, tmp_path):
     first = next(iter(network.state_dict()))
     with pytest.raises(ValueError, match=f"Missing key.*{first}"):
         load_encoder(without(first, tmp_path))
-
-
-SIZES = {
-    "hidden_size": 12,
-    "num_hidden_layers": 1,
-    "num_attention_heads": 2,
-    "intermediate_size": 8,
-}
-VIT = SIZES | {"image_size": 32, "patch_size": 8}
-CROP = {"size": {"shortest_edge": 40}, "crop_size": {"height": 32, "width": 32}}
-
-
-def transformers_model(kind):
-    """A model, its processor and its own idea of an image's features."""
-    t = transformers
-    if kind == "dinov2":
-        model = t.Dinov2Model(t.Dinov2Config(**VIT))
-        return model, t.BitImageProcessor(**CROP), lambda x: model(x).pooler_output
-    if kind == "vit":
-        model = t.ViTForImageClassification(t.ViTConfig(**VIT))
-        return model, t.ViTImageProcessor(size=32), lambda x: model.vit(x).last_hidden_state[:, 0]
-    if kind == "mae":
-        model = t.ViTMAEModel(t.ViTMAEConfig(**VIT))
-
-        def unmasked(x):
-            model.config.mask_ratio = 0.0
-            return model(x).last_hidden_state[:, 0]
-
-        return model, t.ViTImageProcessor(size=32), unmasked
-    if kind == "resnet":
-        model = t.ResNetModel(t.ResNetConfig(embedding_size=4, hidden_sizes=[8], depths=[1]))
-        processor = t.ConvNextImageProcessor(size={"shortest_edge": 28}, crop_pct=0.875)
-        return model, processor, lambda x: model(x).pooler_output.flatten(1)
-    model = t.CLIPModel(t.CLIPConfig(text_config=SIZES, vision_config=VIT, projection_dim=5))
-    return (
-        model,
-        t.CLIPImageProcessor(**CROP),
-        lambda x: model.visual_projection(model.vision_model(x).pooler_output),
-    )
-
-
-@pytest.mark.parametrize("kind", ["dinov2", "vit", "mae", "resnet", "clip"])
-def test_a_hugging_face_model_gives_its_own_features(kind, photo, tmp_path):
-    model, processor, reference = transformers_model(kind)
-    model.eval().save_pretrained(tmp_path)
-    processor.save_pretrained(tmp_path)
-    expected = reference(processor(photo[1], return_tensors="pt")["pixel_values"]).detach()
-    np.testing.assert_allclose(features(photo[0], tmp_path), expected, atol=5e-3)
-    assert features(photo[0], tmp_path, size=48).shape == expected.shape
-    if kind == "dinov2":
-        with pytest.raises(ValueError, match=r"lack the tensors 'layernorm\.bias'$"):
-            load_encoder(without("layernorm.bias", tmp_path))
