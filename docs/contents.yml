@@ -15,6 +15,7 @@ subtrees:
       - file: docs/classifier
       - file: docs/forecast
       - file: docs/files
+      - file: docs/outputs
   - caption: Theory
     entries:
       - file: docs/claims
