@@ -14,13 +14,8 @@ def script(monkeypatch):
 
 
 def test_the_peers_compute_what_we_do(script):
-    curves = script("learning_curves")
-    for comparison, tolerance in (
-        (curves.predicted(48, 25), 1e-8),
-        (curves.observed(200, 8, 3), 0.3),
-    ):
-        (peer,) = comparison.peers.values()
-        assert_allclose(comparison.ours().error, peer(), rtol=tolerance)
+    curve = script("learning_curves").predicted(48, 25)
+    assert_allclose(curve.ours().error, curve.peers["`brentq`"](), rtol=1e-8)
     spectrum = next(script("spectrum").comparisons(200, 8))
     pca, plain = (peer() for peer in spectrum.peers.values())
     for theirs in pca[-1].explained_variance_, plain[::-1]:

@@ -33,7 +33,7 @@ def label_spreading(y, pool):
 def fits(labels, rows, features):
     pool, classes = clusters(rows, features)
     X, y = pool[:labels], classes[:labels]
-    given = f"{labels} labels, pool of {rows:,} x {features:,}"
+    given = f"{labels} labels in {rows:,} x {features:,}"
 
     def ours(**settings):
         return partial(PMPClassifier(**settings).fit, X, y, pool)
@@ -43,9 +43,9 @@ def fits(labels, rows, features):
     yield Comparison("PMPClassifier.fit", given, ours(), peers, threads_help=False)
     ridge = RidgeClassifierCV(alphas=np.logspace(-2, 5, 10))
     peers = {"`RidgeClassifierCV`": partial(search, ridge, X, y, pool)}
-    yield Comparison('fit, loss="squared"', given, ours(loss="squared"), peers)
+    yield Comparison('fit(loss="squared")', given, ours(loss="squared"), peers)
     peers = {"`LabelSpreading`": partial(label_spreading, y, pool)}
-    yield Comparison("fit, propagate=True", given, ours(propagate=True), peers)
+    yield Comparison("fit(propagate=True)", given, ours(propagate=True), peers)
 
 
 def prediction(rows, features):

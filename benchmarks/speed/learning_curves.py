@@ -8,7 +8,6 @@ from sklearn import config_context, model_selection
 from sklearn.linear_model import Ridge
 
 from eigendecay import compare_curves
-from eigendecay.sim import observed_curve
 from eigendecay.theory import learning_curve, pmp_gains, power_law
 from spectrum import pca
 from synthetic import CLASSES, clusters
@@ -39,15 +38,14 @@ def sklearn_curve(X, Y, training, sizes):
     """In float32, with its checks off. It scores its training rows too, which it cannot skip."""
     rng, test = np.random.default_rng(0), np.arange(training, len(X))
     with config_context(assume_finite=True, skip_parameter_validation=True):
-        scores = model_selection.learning_curve(
+        model_selection.learning_curve(
             Ridge(1.0, fit_intercept=False, solver="cholesky", copy_X=False),
             X.astype(np.float32),
             Y.astype(np.float32),
             train_sizes=sizes,
             cv=[(rng.permutation(training), test) for _ in range(REPEATS)],
             scoring="neg_mean_squared_error",
-        )[2]
-    return -Y.shape[1] * scores.mean(axis=1)
+        )
 
 
 def sklearn_comparison(X, y):
@@ -69,18 +67,6 @@ def predicted(modes, count):
     return Comparison("theory.learning_curve", given, ours, {"`brentq`": peer})
 
 
-def observed(rows, features, count):
-    rng, sizes = np.random.default_rng(0), spread(rows, count)
-    X = rng.normal(size=(rows * 3 // 2, features)) * np.sqrt(power_law(features, 1))
-    Y = X @ rng.normal(size=(features, 6)) + rng.normal(size=(len(X), 6))
-    return Comparison(
-        "sim.observed_curve",
-        f"{rows:,} x {features:,}, {count} sizes",
-        partial(observed_curve, X[:rows], Y[:rows], X[rows:], Y[rows:], sizes, repeats=REPEATS),
-        {"`learning_curve`": partial(sklearn_curve, X, Y, rows, sizes)},
-    )
-
-
 def both(rows, features):
     data = clusters(rows, features)
     ours, peer = (partial(compare, *data) for compare in (compare_curves, sklearn_comparison))
@@ -89,4 +75,4 @@ def both(rows, features):
 
 
 if __name__ == "__main__":
-    print_comparisons([both(4000, 320), observed(5000, 448, 24), predicted(3000, 400)])
+    print_comparisons([both(4000, 320), predicted(3000, 400)])

@@ -2,7 +2,7 @@
 
 python benchmarks/speed/regions.py 256x4 128x3 --run RUN --data mnist
 
-One thread and the forward pass are in processor time, and all cores in wall time.
+Both are in CPU time on one thread. The last column is the wall time of `partition` on all cores.
 """
 
 import argparse
@@ -82,7 +82,7 @@ def main():
     parser.add_argument("--data", default="mnist")
     parser.add_argument("--root", default="data")
     options = parser.parse_args()
-    print_header("Width x depth", "Regions", "One thread", "Forward pass", "Ratio", "All cores")
+    print_header("Width x depth", "Regions", "`partition`", "Forward pass", "Ratio", "All cores")
     for shape in options.shapes:
         compare(shape, random_network(shape, options.seed, options.slope), options.rounds)
     if options.run:
