@@ -52,10 +52,19 @@ def test_names_as_tools_spell_them(read, names):
     assert "'label', matched on 'photo' to the embeddings' 'ids'" in str(read.data)
 
 
+@pytest.mark.parametrize("column", ["id", "row"])
+def test_names_without_a_suffix_also_beat_numbers(read, column):
+    ids = {"id": range(6), "file": [f"img{n}.png" for n in range(6)]}
+    assert (
+        read(sheet(f"{column},photo,label", [2, 0, 1], ["img3", "img4", "img5"]), ids) == EXPECTED
+    )
+    assert read("img3 cat\nimg4 dog\nimg5 cat\n", ids) == EXPECTED
+
+
 @pytest.mark.parametrize("ids", [FILES, {"id": range(6), "file": FILES}])
 def test_a_serial_number_never_beats_file_names(read, ids):
     assert read(sheet("id,image,label", [1, 2, 3], FILES[3:]), ids) == EXPECTED
-    with pytest.raises(ValueError, match=r"'x\.png'|the files in 'image'"):
+    with pytest.raises(ValueError, match=r"'x\.png'"):
         read(sheet("id,image,label", [1, 2, 3], ["x.png", "y.png", "3.png"]), ids)
 
 
@@ -102,8 +111,8 @@ def test_layouts(read, text):
     assert read(text) == EXPECTED
 
 
-def test_a_class_with_a_space_is_not_split(read):
-    labels = ["1 star", "2 stars", "3 stars"] * 2
+@pytest.mark.parametrize("labels", [["1 star", "2 stars", "3 stars"] * 2, ["E.coli", "B.sub"] * 3])
+def test_a_class_is_not_taken_for_a_name(read, labels):
     assert list(read("\n".join(labels), range(6)).values()) == labels
 
 
@@ -157,5 +166,5 @@ def test_other_folders_need_a_word_from_the_user(read, names, ids):
 
 
 def test_match_must_name_a_column(read):
-    with pytest.raises(ValueError, match="one of 'file', 'label', got 'photo'"):
+    with pytest.raises(ValueError, match="takes 'order', 'file', not 'photo'"):
         read(sheet("file,label", FILES[3:]), match="photo")

@@ -36,18 +36,19 @@ class TextTable(Table):
             from eigendecay.files.formats.workbooks import workbook_as_csv
 
             self.source = pa.py_buffer(workbook_as_csv(path))
-            self.unit, self.delimiter, self.quoted, self.multiline = "row", ",", False, False
+            self.unit, self.delimiter, start = "row", ",", ""
         else:
             with opened(path) as file:
                 start = file.read(2**18).decode("utf-8-sig", "replace")
-            self.source, self.unit, self.multiline = path, "line", '"' in start
-            self.quoted = bool(ALL_QUOTED.match(start))
-            found = find_delimiter(start, "\t;,| " if spaces or self.quoted else "\t;,")
+            self.source, self.unit = path, "line"
+            found = find_delimiter(start, "\t;,| " if spaces or ALL_QUOTED.match(start) else "\t;,")
             self.delimiter = found or ("\t" if suffix_of(path) == ".tsv" else ",")
 
         top = self._top()
         top = top[first_row([cells for _, cells in top], is_header) :]
         rows = [cells for _, cells in top if any(cells)]
+        header = "".join(start.splitlines(keepends=True)[top[0][0] - 1 : top[0][0]])
+        self.quoted, self.multiline = bool(ALL_QUOTED.match(header)), '"' in start
         if row_names := (self.quoted or self.delimiter in "\t ") and has_row_names(rows):
             rows[0].insert(0, "")
         self.first_line, self.width = top[0][0], len(rows[0])
@@ -67,8 +68,11 @@ class TextTable(Table):
         check_names(names)
         heads = dict(zip(names, zip(*body, strict=True), strict=True))
         self.kinds = {name: kind_of_text(cells) for name, cells in heads.items()}
-        # Spreadsheets save the columns that were once used.
+        # Spreadsheets save the columns that were once used. Among unnamed features, one is a hole.
         self.unused = [n for n, c in zip(names, rows[0], strict=True) if not any((c, *heads[n]))]
+        used = [at for at, name in enumerate(names) if name not in self.unused]
+        for name in () if self.named else set(self.unused) & set(names[used[0] : used[-1]]):
+            self.kinds[name] = "number"
 
     def read(self, features: Collection[str] = ()) -> pa.Table:
         """R's missing values are null. Blank rows are kept only in a single column of text."""
@@ -86,7 +90,8 @@ class TextTable(Table):
             table = table if keep_blanks else without_blank_rows(table)
         if table[-1].type == pa.string() and pc.any(pc.match_substring(table[-1], "\n")).as_py():
             self._check_widths(self._records())  # An open quote swallows rows.
-        return table.drop_columns([n for n in self.unused if not any(table[n].to_pylist())])
+        blank = [n for n in self.unused if n not in numeric and not any(table[n].to_pylist())]
+        return table.drop_columns(blank)
 
     def place(self, row: int) -> str:
         lines = (line for line, cells in self._records(False) if any(cells) and line > self.skipped)

@@ -18,11 +18,13 @@ def first_row(rows: Rows, is_header: HeaderTest) -> int:
         return not any(row[width > 1 :]) or 2 * sum(map(bool, row)) < usual
 
     def is_title(row: list[str]) -> bool:
-        could_be_data = len(row) == width <= 2 or NUMBER.fullmatch(row[0])
+        could_be_data = len(row) == width <= 2 or any(map(NUMBER.fullmatch, row))
         return row[0].startswith("#") or (is_sparse(row) and not could_be_data)
 
     full = [at for at, row in enumerate(rows) if len(row) == width and not is_sparse(row)]
-    for at in [*(at for at in full[1:3] if not any(rows[at - 1])), *full[:1]]:
+    after_gap = [at for at in full[1:3] if width == 1 or not any(rows[at - 1])]
+    after_gap = [at for at in after_gap if not NUMBER.fullmatch(rows[full[full.index(at) - 1]][0])]
+    for at in after_gap + full[:1]:
         if rows[at] not in rows[:at] and is_header([rows[i] for i in full if i >= at]):
             return at
     used = [at for at, row in enumerate(rows) if any(row)]

@@ -34,8 +34,8 @@ def cell(value: Any) -> Any:
         if len(value) == 1 and not isinstance(value[0], float):
             return cell(value[0])
         with suppress(TypeError, ValueError):
-            if not isinstance(value[0], str) and (array := np.array(value, float)).size:
-                return array.ravel() if array.size == len(array) else value
+            if (array := np.array(value, float)).size == len(value):
+                return array.ravel()
     return None if value == [] else value
 
 

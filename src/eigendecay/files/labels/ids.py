@@ -2,10 +2,14 @@
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 from itertools import groupby
 from urllib.parse import unquote
+
+import numpy as np
+
+from eigendecay.arrays import Array
 
 Places = list[list[range]]  # For each cell, the runs of rows that it could mean.
 SUFFIX = re.compile(r"(?<=[^/])\.[A-Za-z]\w{1,3}$")
@@ -32,6 +36,19 @@ def is_file(text: str) -> bool:
     return bool(URL.match(text) or SUFFIX.search(decoded(text)))
 
 
+def are_files(cells: Array) -> bool:
+    return 2 * sum(map(is_file, set(cells[:1000]))) > np.count_nonzero(cells[:1000])
+
+
+def are_numbers(cells: Array) -> bool:
+    return 2 * sum(plain(c).isdecimal() for c in cells[:1000]) > np.count_nonzero(cells[:1000])
+
+
+def is_serial(cells: Array) -> bool:
+    """Whether ``cells`` count up from 0 or 1."""
+    return any(all(plain(c) == str(n) for n, c in enumerate(cells, first)) for first in (0, 1))
+
+
 def tails(path: str) -> Iterator[str]:
     """a/b/c, b/c and c."""
     while path:
@@ -39,13 +56,15 @@ def tails(path: str) -> Iterator[str]:
         path = path.partition("/")[2]
 
 
-def locate(keys: Iterable[str], ids: Iterable[str], trusted: bool = False) -> Places:
+def locate(keys: Array, ids: Array, trusted: bool = False) -> Places:
     """The rows with each key as their id, or else with the same file's name.
 
     Consecutive rows with one id are views of one item, and count as one match. One path must end
     with the other, and all keys must start in the same folder. URLs and ``trusted`` keys may start
     in a folder that the ids call otherwise.
     """
+    if np.array_equal(keys, ids) and len(set(keys)) > 1:  # Repeated ids do no harm then.
+        return [[range(row, row + 1)] for row in range(len(ids))]
     exact, stop = defaultdict(list), 0
     for text, views in groupby(map(plain, ids)):
         exact[text].append(range(stop, stop := stop + len(list(views))))
@@ -76,11 +95,9 @@ def locate(keys: Iterable[str], ids: Iterable[str], trusted: bool = False) -> Pl
 
     anywhere = trusted or any(map(URL.match, names))
     found = [find(paths, anywhere) for paths in spellings]
-    folders = Counter(folder for runs, folder in found if runs)
-    if len(folders) > 1 and not (anywhere and all("/" not in text for text in exact)):
-        usual = min(folders, key=lambda folder: (len(folder), -folders[folder]))
-        found = [(runs if folder == usual else [], folder) for runs, folder in found]
-    return [runs for runs, _ in found]
+    usual = min((folder for runs, folder in found if runs), key=len, default="")
+    flat = anywhere and all("/" not in text for text in exact)
+    return [runs if flat or folder == usual else [] for runs, folder in found]
 
 
 def original(path: str) -> str:

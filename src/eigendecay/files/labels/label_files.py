@@ -12,7 +12,7 @@ from eigendecay.files.columns.roles import ID, LABEL, Roles
 from eigendecay.files.errors import some
 from eigendecay.files.formats.arrays import READERS
 from eigendecay.files.formats.suffixes import PARQUET, suffix_of
-from eigendecay.files.labels.ids import is_file, locate
+from eigendecay.files.labels.ids import are_files, is_file, locate
 from eigendecay.files.labels.values import Columns, as_text, is_whole
 from eigendecay.files.predictions import unguarded
 
@@ -23,21 +23,22 @@ NAME_AND_LABEL = re.compile(r"(.+?\.[A-Za-z]\w{1,3}|\S+(?=\s)|.*)(?:\s+(.+))?", 
 def read_sheet(path: Path, roles: Roles, ids: Columns, rows: int) -> Columns:
     """Each column as text. ``ids`` and ``rows`` are those of the embeddings."""
     if reader := READERS.get(suffix_of(path)):
-        arrays = reader(path)
+        arrays = {key: np.atleast_1d(array.squeeze()) for key, array in reader(path).items()}
         name = next(iter(arrays)) if len(arrays) == 1 else roles.label_among(arrays)
         if name is None:
             raise ValueError(f"choose the labels among {some(arrays)} with --label-column")
-        size = as_text(name, arrays[name]).size
         return {
             key: as_text(key, array)
             for key, array in arrays.items()
-            if array.size == size and (key == name or roles.is_id(key) or array.dtype.kind in "OSU")
+            if array.shape == arrays[name].shape and (key == name or roles.is_id(key))
         }
 
     from eigendecay.files.formats.any_table import open_table
     from eigendecay.files.formats.tables import texts
 
     table = open_table(path, partial(has_header, roles=roles, ids=ids), spaces=False)
+    if lists := [n for n, kind in table.kinds.items() if kind == "list" and roles.is_label(n)]:
+        raise ValueError(f"column {lists[0]!r} holds lists: give one class per row")
     sheet = texts(table.read())
     if suffix_of(path) not in PARQUET:
         sheet = {n: np.array(list(map(unguarded, cells)), object) for n, cells in sheet.items()}
@@ -46,6 +47,8 @@ def read_sheet(path: Path, roles: Roles, ids: Columns, rows: int) -> Columns:
     ((name, lines),) = sheet.items()
     if not table.named and (pairs := split_pairs(lines, roles, ids)):
         return pairs
+    if len(lines) > 9 and are_files(lines):
+        raise ValueError("lists files but no labels")
     if not table.named:
         name, lines = roles.label or "label", without_header(list(lines), roles, rows)
     # A blank line is an unlabelled row, unless the rows have their labels without it.
@@ -66,9 +69,8 @@ def split_pairs(lines: Array, roles: Roles, ids: Columns) -> Columns | None:
     if len(rows) > 1 and has_header(rows[:30], roles, ids):
         names, *rows = rows
     keys, labels = np.array(rows, object).T
-    known = {key for key in keys if is_file(key) or key.isdecimal()}
-    known = known.union(*(set(keys) & set(values) for values in ids.values()))
-    if 2 * len(known) <= (len(set(keys)) if is_file(keys[0]) else len(keys)):
+    named = [set(keys[[bool(runs) for runs in locate(keys, values)]]) for values in ids.values()]
+    if 2 * len(set(filter(str.isdecimal, keys)).union(*named)) <= len(keys) and not are_files(keys):
         return None
     return dict(zip(names, (keys, labels), strict=True))
 
@@ -101,7 +103,11 @@ def has_header(rows: list[list[str]], roles: Roles, ids: Columns) -> bool:
     if len(first) == 1:
         return first[0].lower() in ("label", "labels", "class") and first not in rows[1:]
     recurs = any(a and a == b for row in rows[1:] for a, b in zip(first, row, strict=False))
-    if recurs or any(map(is_file, first)) or any(any(locate(first, v)) for v in ids.values()):
+    if (
+        recurs
+        or any(map(is_file, first))
+        or any(any(locate(np.array(first), v)) for v in ids.values())
+    ):
         return not first[0] and all(row[0] for row in rows[1:]) and len(rows) > 1
     if not first[0] or any(LABEL.fullmatch(cell) or ID.fullmatch(cell) for cell in first):
         return True

@@ -22,7 +22,7 @@ NO_CLASSES = {
 
 def as_text(name: str, values: Array) -> Array:
     """One string a row. None and NaN are blank."""
-    if values.squeeze().ndim > 1:
+    if values.shape[:1] != (values.size,):
         raise ValueError(f"{name!r} has shape {values.shape}, not one value a row")
     cells = (v.decode() if isinstance(v, bytes) else v for v in values.reshape(-1).tolist())
     return np.array(["" if v is None or v != v else str(v).strip() for v in cells], object)
