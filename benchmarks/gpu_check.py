@@ -25,7 +25,8 @@ from eigendecay.experiments.embedding import features
 from eigendecay.experiments.objectives import methods
 from eigendecay.experiments.result import environment
 from eigendecay.experiments.runtime.hardware import pick_device
-from eigendecay.experiments.training.loop import DivergedError, pretrain
+from eigendecay.experiments.training import pretrain
+from eigendecay.experiments.training.loop import DivergedError
 from eigendecay.experiments.training.views import draw, render
 from speed.pretraining import isolated, ours, theirs
 

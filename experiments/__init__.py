@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from eigendecay.experiments.config import Config as Config
     from eigendecay.experiments.embedding import embed as embed, features as features
     from eigendecay.experiments.encoders import Encoder as Encoder
+    from eigendecay.experiments.objectives.base import Objective as Objective
     from eigendecay.experiments.pretrained import load_encoder as load_encoder
     from eigendecay.experiments.result import Result as Result
     from eigendecay.experiments.runs import Run as Run
@@ -20,6 +21,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "config": ["Config"],
         "embedding": ["embed", "features"],
         "encoders": ["Encoder"],
+        "objectives.base": ["Objective"],
         "pretrained": ["load_encoder"],
         "result": ["Result"],
         "runs": ["Run"],

@@ -5,9 +5,10 @@ tensors, and a JSON description in the header. ``run.json`` is a copy of that de
 """
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from safetensors import SafetensorError, safe_open
 
@@ -15,18 +16,22 @@ from eigendecay.experiments.config import Config
 from eigendecay.files.atomic import atomic
 
 if TYPE_CHECKING:
-    from torch import Tensor
+    from torch import Tensor, nn
 
     from eigendecay.experiments.encoders.networks import Encoder
     from eigendecay.experiments.objectives.base import Objective
 
 FORMAT_VERSION = 2  # Version 1 lacks some settings, whose defaults do as it did.
 CHECKPOINT, DESCRIPTION = "checkpoint.safetensors", "run.json"
+_STORED = ("inputs", "environment", "step", "seconds", "history")
+M = TypeVar("M", bound="nn.Module")
 
 
 @dataclass
 class Run:
-    """``history`` has one record for each finished epoch, from epoch 0: the untrained network.
+    """A training run: its settings, its history and the way to its saved networks.
+
+    ``history`` has one record for each finished epoch, from epoch 0: the untrained network.
 
     ``inputs`` has the images' ``size``, ``mean``, ``std``, ``count`` and ``fingerprint``.
     """
@@ -38,6 +43,8 @@ class Run:
     step: int = 0
     seconds: float = 0.0
     history: list[dict[str, Any]] = field(default_factory=list)
+    network: "nn.Module | None" = field(default=None, init=False, repr=False, compare=False)
+    objective: "type[Objective] | None" = field(default=None, init=False, repr=False, compare=False)
 
     @property
     def finished(self) -> bool:
@@ -60,11 +67,12 @@ class Run:
     def save(self, tensors: "dict[str, Tensor]") -> None:
         from safetensors.torch import save
 
-        fields = {"format_version": FORMAT_VERSION} | asdict(self)
-        del fields["folder"]
+        fields = {"format_version": FORMAT_VERSION, "config": asdict(self.config)}
+        fields |= {name: getattr(self, name) for name in _STORED}
         text = json.dumps(fields, default=lambda array: array.tolist())
         with atomic(self.folder / CHECKPOINT) as scratch:
-            packed = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
+            # Copies, since safetensors refuses tied weights.
+            packed = {name: tensor.cpu().contiguous().clone() for name, tensor in tensors.items()}
             scratch.write_bytes(save(packed, {"eigendecay": text}))
         with atomic(self.folder / DESCRIPTION) as scratch:
             scratch.write_text(text + "\n")
@@ -75,22 +83,47 @@ class Run:
             names = [name for name in file.keys() if name.startswith(prefix)]  # noqa: SIM118
             return {name.removeprefix(prefix): file.get_tensor(name).clone() for name in names}
 
-    def model(self) -> "Objective":
-        """The networks as last saved (``.encoder``, ``.projector``), on the CPU, for evaluation."""
-        import torch
+    def encoder(self, network: "nn.Module | None" = None) -> "Encoder":
+        """The encoder as last saved, with its normalisation, on the CPU in evaluation mode.
 
-        from eigendecay.experiments.encoders.networks import build_encoder
-        from eigendecay.experiments.encoders.strict_loading import load_strictly
+        A run of your own ``network`` needs such a module again, unless ``pretrain`` has just
+        returned it. The weights go into a copy. No code that the run names is ever imported.
+        """
+        return self._restored(lambda: self._new_encoder(network), "model.encoder.")
+
+    def model(
+        self, network: "nn.Module | None" = None, objective: "type[Objective] | None" = None
+    ) -> "Objective":
+        """As ``encoder``, but all the networks: ``.encoder``, ``.projector`` and any others."""
+        # In format 1 only a classifier had to know the number of classes, and its weights tell.
+        classes = self.inputs.get("classes") or len(self.tensors("model.projector.0.")["weight"])
+        return self._restored(lambda: self.new_model(classes, network, objective), "model.")
+
+    def new_model(
+        self,
+        classes: int,
+        network: "nn.Module | None" = None,
+        objective: "type[Objective] | None" = None,
+    ) -> "Objective":
+        """The run's architecture, with weights from torch's global random generator."""
         from eigendecay.experiments.objectives import find_objective
 
-        weights = self.tensors("model.")
-        classes = len(weights["projector.0.weight"])  # Only a classifier asks for it.
-        with torch.random.fork_rng(devices=[]):
-            encoder = build_encoder(self.config, *(self.inputs[k] for k in ("size", "mean", "std")))
-            model = find_objective(self.config.method)(encoder, self.config, classes)
-        load_strictly(model, weights, self.folder / CHECKPOINT)
-        return model.eval()
+        objective = objective or self.objective or find_objective(self.config.method)
+        return objective(self._new_encoder(network), self.config, classes)
 
-    def encoder(self) -> "Encoder":
-        """The encoder as last saved, with its normalisation, on the CPU in evaluation mode."""
-        return cast("Encoder", self.model().encoder)
+    def _new_encoder(self, network: "nn.Module | None") -> "Encoder":
+        from eigendecay.experiments.encoders.networks import build_encoder
+
+        size, mean, std = (self.inputs[key] for key in ("size", "mean", "std"))
+        network = self.network if network is None else network
+        return build_encoder(self.config, size, mean, std, network)
+
+    def _restored(self, build: Callable[[], M], prefix: str) -> M:
+        import torch
+
+        from eigendecay.experiments.encoders.strict_loading import load_strictly
+
+        with torch.random.fork_rng(devices=[]):
+            module = build()
+        load_strictly(module, self.tensors(prefix), self.folder / CHECKPOINT)
+        return module.eval()

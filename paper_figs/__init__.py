@@ -6,6 +6,7 @@ import lazy_loader
 
 if TYPE_CHECKING:
     from eigendecay.paper_figs.curves import curves_figure as curves_figure
+    from eigendecay.paper_figs.history import history_figure as history_figure
     from eigendecay.paper_figs.outlook import forecast_figure as forecast_figure
     from eigendecay.paper_figs.partition import partition_figure as partition_figure
     from eigendecay.paper_figs.selection import selection_figure as selection_figure
@@ -15,6 +16,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
     __name__,
     submod_attrs={
         "curves": ["curves_figure"],
+        "history": ["history_figure"],
         "outlook": ["forecast_figure"],
         "partition": ["partition_figure"],
         "selection": ["selection_figure"],

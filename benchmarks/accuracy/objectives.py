@@ -6,7 +6,7 @@ from pathlib import Path
 from eigendecay.experiments.config import Config
 from eigendecay.experiments.data.sources import load_data
 from eigendecay.experiments.objectives import methods
-from eigendecay.experiments.training.loop import pretrain
+from eigendecay.experiments.training import pretrain
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data")

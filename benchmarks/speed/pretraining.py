@@ -20,7 +20,7 @@ from eigendecay.experiments.data.sources import Data, load_images
 from eigendecay.experiments.encoders.networks import build_encoder
 from eigendecay.experiments.objectives.barlow import BarlowTwins
 from eigendecay.experiments.runtime.hardware import pick_device
-from eigendecay.experiments.training.loop import pretrain
+from eigendecay.experiments.training import pretrain
 
 
 def isolated(function, *arguments):

@@ -1,12 +1,15 @@
 """The networks that can be trained, and the wrapper that gives any network its input's recipe."""
 
 from collections.abc import Sequence
+from copy import deepcopy
+from difflib import get_close_matches
 from itertools import pairwise
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from eigendecay.experiments.config import Config
+from eigendecay.experiments.config import CUSTOM, TIMM, Config
 from eigendecay.experiments.data.images import Framing
 from eigendecay.experiments.training.views import luma
 
@@ -18,17 +21,25 @@ class Encoder(nn.Module):
     """Images in [0, 1], (n, 1 or 3, size, size), to features (n, dim).
 
     ``network`` is the bare model, which expects ``normalize(images)``. ``framing`` says how an
-    image of any shape is brought to its size.
+    image of any shape is brought to its size. ``channels_last`` is the faster memory layout for
+    convolutions: turn it off if ``network`` calls ``view`` on their output.
     """
 
     mean: Tensor
     std: Tensor
 
     def __init__(
-        self, network: nn.Module, framing: Framing, mean: Sequence[float], std: Sequence[float]
+        self,
+        network: nn.Module,
+        framing: Framing,
+        mean: Sequence[float],
+        std: Sequence[float],
+        *,
+        channels_last: bool = True,
     ) -> None:
         super().__init__()
-        self.network = network.to(memory_format=torch.channels_last)
+        self.network = network.to(memory_format=torch.channels_last) if channels_last else network
+        self.layout = torch.channels_last if channels_last else torch.contiguous_format
         self.framing = framing
         self.register_buffer("mean", torch.tensor(mean, dtype=torch.float32).view(-1, 1, 1))
         self.register_buffer("std", torch.tensor(std, dtype=torch.float32).view(-1, 1, 1))
@@ -37,9 +48,25 @@ class Encoder(nn.Module):
         return ((luma(images) if len(self.mean) == 1 else images) - self.mean) / self.std
 
     def forward(self, images: Tensor) -> Tensor:
-        inputs = self.normalize(images).contiguous(memory_format=torch.channels_last)
+        inputs = self.normalize(images).contiguous(memory_format=self.layout)
         features: Tensor = self.network(inputs)
         return features
+
+    def feature_count(self, size: int | None = None) -> int:
+        """``dim``, found by encoding blank images, by default at the encoder's own size."""
+        size, training = size or self.framing.size, self.training
+        shape = 2, len(self.mean), size, size
+        try:
+            with torch.no_grad():
+                found = self.eval()(self.mean.new_zeros(shape))
+        except (RuntimeError, AssertionError) as error:
+            raise ValueError(f"the network cannot take images of shape {shape}: {error}") from error
+        finally:
+            self.train(training)
+        if not isinstance(found, Tensor) or found.shape[:-1] != (2,):
+            what = tuple(found.shape) if isinstance(found, Tensor) else type(found).__name__
+            raise ValueError(f"the network must give features (n, dim), but 2 images gave {what}")
+        return found.shape[1]
 
 
 def small(channels: int, size: int, widths: Sequence[int]) -> nn.Sequential:
@@ -81,21 +108,45 @@ def resnet(name: str, channels: int, size: int) -> nn.Module:
     return network
 
 
-def feature_count(config: Config) -> int:
-    last = {"small": SMALL_WIDTHS[-1], "mlp": MLP_WIDTHS[-1], "resnet18": 512, "resnet50": 2048}
-    return config.widths[-1] if config.widths else last[config.encoder]
+def timm_network(name: str, channels: int, size: int, patch_size: int | None) -> nn.Module:
+    """One of timm's architectures with untrained weights, up to its pooled features."""
+    import timm
+
+    if not timm.is_model(name):
+        hints = get_close_matches(name, timm.list_models(), 1)
+        raise ValueError(f"timm has no {name!r}" + "".join(f": did you mean {h!r}?" for h in hints))
+    options: dict[str, Any] = {"patch_size": patch_size} if patch_size else {}
+    try:
+        if getattr(timm.get_pretrained_cfg(name), "fixed_input_size", False):
+            options["img_size"] = size
+        network: nn.Module = timm.create_model(name, num_classes=0, in_chans=channels, **options)
+    except (TypeError, AssertionError, RuntimeError, ZeroDivisionError) as error:
+        raise ValueError(f"cannot build timm's {name} with {options}: {error}") from error
+    return network
 
 
 def build_encoder(
-    config: Config, size: int, mean: Sequence[float], std: Sequence[float]
+    config: Config,
+    size: int,
+    mean: Sequence[float],
+    std: Sequence[float],
+    network: nn.Module | None = None,
 ) -> Encoder:
-    """An untrained encoder for images with as many channels as ``mean`` has entries."""
+    """A new encoder, or a copy of ``network``, for images with one channel per ``mean``."""
     channels = len(mean)
-    network: nn.Module
+    if network is not None:  # Its layout is left alone: channels-last would break a `view`.
+        return Encoder(deepcopy(network).cpu(), Framing(size), mean, std, channels_last=False)
+    if config.encoder == CUSTOM:
+        raise ValueError(
+            "the encoder is your own network, whose code a run does not store. Pass it in Python:"
+            " pretrain(..., network=module) or Run.load(folder).encoder(module)"
+        )
     if config.encoder == "small":
         network = small(channels, size, config.widths or SMALL_WIDTHS)
     elif config.encoder == "mlp":
         network = mlp(channels * size**2, config.widths or MLP_WIDTHS, config.batch_norm)
+    elif config.encoder.startswith(TIMM):
+        network = timm_network(config.encoder.removeprefix(TIMM), channels, size, config.patch_size)
     else:
         network = resnet(config.encoder, channels, size)
     return Encoder(network, Framing(size), mean, std)

@@ -4,7 +4,7 @@ import pkgutil
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from eigendecay.experiments.config import choose
+from eigendecay.experiments.config import CUSTOM, choose
 
 if TYPE_CHECKING:
     from eigendecay.experiments.objectives.base import Objective
@@ -15,5 +15,10 @@ def methods() -> list[str]:
 
 
 def find_objective(method: str) -> "type[Objective]":
+    if method == CUSTOM:
+        raise ValueError(
+            "the method is your own objective, whose code a run does not store. Pass its class in"
+            " Python: pretrain(..., objective=Mine) or Run.load(folder).model(objective=Mine)"
+        )
     choose("method", method, methods())
     return import_module(f"{__name__}.{method}").OBJECTIVE  # type: ignore[no-any-return]

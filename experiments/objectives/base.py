@@ -11,31 +11,47 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from eigendecay.experiments.config import Config
-from eigendecay.experiments.encoders.networks import feature_count
+from eigendecay.experiments.encoders.networks import Encoder
 from eigendecay.experiments.runtime.distributed import gather
 
 
 class Objective(nn.Module):
-    """An encoder, its heads and a loss.
+    """An encoder, its heads and a loss. Subclass it, and write ``forward(views, labels)``.
 
-    ``forward(views, labels)`` returns the loss of views (view_count, n, channels, size, size). It
-    may be recorded as a CUDA graph, so it keeps its state in buffers, draws no random numbers and
-    never branches on a tensor's value. A loss that couples rows takes them from ``project_all``.
+    That returns a scalar loss. ``views`` are images in [0, 1], (view_count, n, channels, size,
+    size). With ``needs_labels``, ``labels`` are their class numbers, from 0 to ``classes - 1``.
+    A loss that couples rows takes them from ``project_all``, so that it spans all processes.
+    Parameters and buffers are saved with the run, so keep any other state in buffers.
+
+    ``default_lr`` has the peak rate for each optimiser, where the config gives none.
+
+    The built-in methods are recorded as CUDA graphs, so they never branch on a tensor's value.
     """
 
     view_count: ClassVar[int] = 2
     needs_labels: ClassVar[bool] = False
+    default_lr: ClassVar[dict[str, float]] = {"adamw": 0.002, "sgd": 0.1}
 
-    def __init__(self, encoder: nn.Module, config: Config, classes: int) -> None:
+    def __init__(self, encoder: Encoder, config: Config, classes: int) -> None:
         super().__init__()
         self.config = config
         self.encoder = encoder
-        self.projector = self.build_projector(feature_count(config), classes)
+        self.projector = self.build_projector(encoder.feature_count(), classes)
+
+    @property
+    def peak_lr(self) -> float:
+        return self.config.lr or (Objective.default_lr | self.default_lr)[self.config.optimizer]
+
+    def lr_factor(self, weight: str) -> float:
+        """What multiplies the rate of the parameter with this name."""
+        return 1.0
 
     def build_projector(self, features: int, classes: int) -> nn.Sequential:
+        """The head that follows the encoder. The history describes its output too."""
         return head(features, *[self.config.projector_width] * self.config.projector_depth)
 
     def project(self, images: Tensor) -> Tensor:
+        """This process's projections of one view."""
         projections: Tensor = self.projector(self.encoder(images))
         return projections
 
@@ -53,9 +69,24 @@ def head(*widths: int) -> nn.Sequential:
     return nn.Sequential(*layers, nn.Linear(widths[-2], widths[-1]))
 
 
-def predictor(config: Config) -> nn.Module:
-    width = config.projector_width
-    return head(width, max(width // 4, 1), width) if config.predictor else nn.Identity()
+class Predicting(Objective):
+    """A method in which a predictor guesses the other view's projection."""
+
+    default_lr: ClassVar = {"adamw": 0.0005}
+
+    def __init__(self, encoder: Encoder, config: Config, classes: int) -> None:
+        super().__init__(encoder, config, classes)
+        width = config.projector_width
+        self.predictor = (
+            head(width, max(width // 4, 1), width) if config.predictor else nn.Identity()
+        )
+
+    def lr_factor(self, weight: str) -> float:
+        """A predictor that lags lets directions die. SGD keeps the published recipes' one rate."""
+        factor = self.config.predictor_lr_factor or (
+            1.0 if self.config.optimizer == "sgd" else 30.0
+        )
+        return factor if weight.startswith("predictor.") else 1.0
 
 
 class Teacher(nn.Sequential):

@@ -1,16 +1,16 @@
 """BYOL (Grill et al., 2020)."""
 
-from torch import Tensor, nn
+from torch import Tensor
 
 from eigendecay.experiments.config import Config
-from eigendecay.experiments.objectives.base import Objective, Teacher, cosine_distance, predictor
+from eigendecay.experiments.encoders.networks import Encoder
+from eigendecay.experiments.objectives.base import Predicting, Teacher, cosine_distance
 
 
-class BYOL(Objective):
-    def __init__(self, encoder: nn.Module, config: Config, classes: int) -> None:
+class BYOL(Predicting):
+    def __init__(self, encoder: Encoder, config: Config, classes: int) -> None:
         super().__init__(encoder, config, classes)
         self.teacher = Teacher(self)
-        self.predictor = predictor(config)
 
     def forward(self, views: Tensor, labels: Tensor) -> Tensor:
         self.teacher.follow(self)

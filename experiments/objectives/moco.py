@@ -3,10 +3,11 @@
 from collections.abc import Callable
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.functional import normalize
 
 from eigendecay.experiments.config import Config
+from eigendecay.experiments.encoders.networks import Encoder
 from eigendecay.experiments.objectives.base import Objective, Teacher, full_precision
 from eigendecay.experiments.runtime.distributed import gather
 
@@ -37,7 +38,7 @@ def in_sub_batches(network: Callable[[Tensor], Tensor], images: Tensor, skew: in
 class MoCo(Objective):
     queue: Tensor
 
-    def __init__(self, encoder: nn.Module, config: Config, classes: int) -> None:
+    def __init__(self, encoder: Encoder, config: Config, classes: int) -> None:
         super().__init__(encoder, config, classes)
         self.teacher = Teacher(self)
         self.register_buffer("queue", normalize(torch.randn(config.queue, config.projector_width)))

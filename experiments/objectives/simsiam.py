@@ -3,14 +3,14 @@
 from torch import Tensor, nn
 
 from eigendecay.experiments.config import Config
-from eigendecay.experiments.objectives.base import Objective, cosine_distance, predictor
+from eigendecay.experiments.encoders.networks import Encoder
+from eigendecay.experiments.objectives.base import Predicting, cosine_distance
 
 
-class SimSiam(Objective):
-    def __init__(self, encoder: nn.Module, config: Config, classes: int) -> None:
+class SimSiam(Predicting):
+    def __init__(self, encoder: Encoder, config: Config, classes: int) -> None:
         super().__init__(encoder, config, classes)
         self.projector.append(nn.BatchNorm1d(config.projector_width))
-        self.predictor = predictor(config)
 
     def forward(self, views: Tensor, labels: Tensor) -> Tensor:
         a, b = map(self.project, views)

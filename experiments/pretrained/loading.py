@@ -71,4 +71,5 @@ def _from_run(run: Run, size: int | None) -> Encoder:
     if size not in (None, encoder.framing.size) and run.config.encoder == "mlp":
         raise ValueError(f"the MLP in {run.folder} works only at size {encoder.framing.size}")
     encoder.framing = replace(encoder.framing, size=size or encoder.framing.size)
+    encoder.feature_count()  # A transformer refuses any size but its own.
     return encoder

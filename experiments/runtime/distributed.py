@@ -113,33 +113,46 @@ class _SharedBatchNorm(_BatchNorm):
         pass
 
     def forward(self, input: Tensor) -> Tensor:
-        if not self.training:
-            return super().forward(input)
-        assert self.running_mean is not None and self.running_var is not None
-        assert self.num_batches_tracked is not None and self.momentum is not None
+        x = self._shared(input) if self.training else super().forward(input)
+        for (
+            layer
+        ) in self.children():  # timm keeps dropout and the activation inside its batch norm.
+            x = layer(x)
+        return x
+
+    def _shared(self, input: Tensor) -> Tensor:
         x = input.float().movedim(1, -1)
         axes = tuple(range(x.ndim - 1))
         mean = average(x.mean(axes))
         x = x - mean
         variance = average(x.square().mean(axes))
-        count = world_size() * x.numel() // self.num_features
-        self.running_mean.lerp_(mean.detach(), self.momentum)
-        self.running_var.lerp_(variance.detach() * count / (count - 1), self.momentum)
-        self.num_batches_tracked.add_(1)
+        if self.track_running_stats:
+            running_mean, running_variance, updates = self.buffers(recurse=False)
+            updates.add_(1)
+            pull = 1 / int(updates) if self.momentum is None else self.momentum
+            count = world_size() * x.numel() // self.num_features
+            running_mean.lerp_(mean.detach(), pull)
+            running_variance.lerp_(variance.detach() * count / (count - 1), pull)
         scale = (variance + self.eps).rsqrt()
         x = torch.addcmul(self.bias, x, scale * self.weight) if self.affine else x * scale
         return x.movedim(-1, 1).to(input.dtype)
 
 
-def parallel(module: nn.Module, device: torch.device) -> nn.Module:
+def parallel(module: nn.Module, device: torch.device, may_skip_weights: bool) -> nn.Module:
     """``module`` with its gradients and batch statistics taken over all processes."""
     if world_size() == 1:
         return module
+    from timm.layers import BatchNormAct2d, convert_sync_batchnorm
+
+    layers = [layer for layer in module.modules() if isinstance(layer, _BatchNorm)]
+    known = _BatchNorm.forward, nn.SyncBatchNorm.forward, BatchNormAct2d.forward
+    for layer in layers:
+        if type(layer).forward not in known:
+            raise ValueError(f"{type(layer).__name__} cannot share statistics between processes")
     if device.type == "cuda":
-        nn.SyncBatchNorm.convert_sync_batchnorm(module)  # type: ignore[no-untyped-call]
+        convert_sync_batchnorm(module)
     else:
-        for layer in module.modules():
-            if isinstance(layer, _BatchNorm):
-                layer.__class__ = _SharedBatchNorm
+        for layer in layers:
+            layer.__class__ = _SharedBatchNorm
     ids = [device.index] if device.type == "cuda" else None
-    return nn.parallel.DistributedDataParallel(module, ids)
+    return nn.parallel.DistributedDataParallel(module, ids, find_unused_parameters=may_skip_weights)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -44,6 +45,14 @@ def autocast(device: torch.device, precision: str) -> torch.autocast:
     # A CUDA graph cannot hold on to the cache of cast weights.
     cache = device.type != "cuda"
     return torch.autocast(device.type, torch.bfloat16, precision == "bfloat16", cache)
+
+
+def seed_layers(device: torch.device, *key: int) -> None:
+    """Make what dropout and the like draw next depend on ``key`` alone."""
+    seed = int(np.random.SeedSequence(key).generate_state(1)[0])
+    torch.default_generator.manual_seed(seed)
+    if device.type == "cuda":
+        torch.cuda.default_generators[device.index].manual_seed(seed)
 
 
 def send(tensor: Tensor, device: torch.device) -> Tensor:

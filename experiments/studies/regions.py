@@ -129,7 +129,7 @@ def train(cache: "Cache", settings: Settings, config: Config, dataset: str) -> "
     """Train or resume one run, with its regions measured after every epoch."""
     from eigendecay.experiments.monitor import CollapseWarning
     from eigendecay.experiments.studies._shared.region_statistics import calibrated, measure_regions
-    from eigendecay.experiments.training.loop import pretrain
+    from eigendecay.experiments.training import pretrain
 
     data = cache.data(dataset)
     if data.train.labels is None:

@@ -24,7 +24,7 @@ from eigendecay.experiments.runs import Run
 from eigendecay.experiments.study import Workspace
 from eigendecay.experiments.sweeps.inputs import Downloaded, Net, Source, Trained
 from eigendecay.experiments.sweeps.keys import digest, key_fields, run_key
-from eigendecay.experiments.training.loop import pretrain
+from eigendecay.experiments.training import pretrain
 
 Measurement = Callable[..., dict[str, Any]]
 

@@ -5,6 +5,6 @@ from typing import TYPE_CHECKING
 import lazy_loader
 
 if TYPE_CHECKING:
-    from eigendecay.experiments.training.loop import pretrain as pretrain
+    from eigendecay.experiments.training.entry import pretrain as pretrain
 
-__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submod_attrs={"loop": ["pretrain"]})
+__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submod_attrs={"entry": ["pretrain"]})

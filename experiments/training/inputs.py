@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from eigendecay.experiments.config import Config
+from eigendecay.experiments.config import TIMM, Config
 from eigendecay.experiments.data.images import Framing, Images
 from eigendecay.experiments.data.sources import Data
 from eigendecay.files.labels.missing import is_missing
@@ -48,7 +48,7 @@ def image_size(images: Images, config: Config) -> int:
     if config.size:
         return config.size
     if images.folder:
-        return 224 if config.encoder == "resnet50" else 32
+        return 224 if config.encoder.startswith(("resnet50", TIMM)) else 32
     return int(min(images.items.shape[1:3]))
 
 

@@ -1,9 +1,10 @@
 """A network with its optimiser: one step of training, and all the state that a step changes."""
 
 from collections.abc import Callable, Mapping
+from typing import cast
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.modules.batchnorm import _BatchNorm
 
 from eigendecay.experiments.config import Views
@@ -14,25 +15,35 @@ from eigendecay.experiments.runtime.hardware import Graphed, autocast
 from eigendecay.experiments.training.views import render
 
 
+def _is_new_batch_norm(layer: nn.Module) -> bool:
+    """Whether it keeps moving averages that have yet to see any data."""
+    if not (isinstance(layer, _BatchNorm) and layer.track_running_stats and layer.momentum):
+        return False
+    mean, variance, _ = layer.buffers(recurse=False)
+    return bool((mean == 0).all() and (variance == 1).all())
+
+
 class Learner:
     def __init__(
         self, model: Objective, views: Views, device: torch.device, precision: str
     ) -> None:
-        config, self.model = model.config, model.to(device)
+        config, self.model = model.config, model.to(device).train()
         self.views, self.device, self.precision = views, device, precision
         graphed = device.type == "cuda" and config.cuda_graph and world_size() == 1
-        self.loss: Callable[..., Tensor] = parallel(self.model, device)
+        graphed &= config.is_built_in  # A graph would silently freeze other code's Python state.
+        self.loss: Callable[..., Tensor] = parallel(self.model, device, not config.is_built_in)
         self.render = render
         if config.compile:
             self.loss = torch.compile(self.loss, dynamic=False)
             self.render = torch.compile(render, dynamic=False)
 
+        self.new_batch_norms = [layer for layer in model.modules() if _is_new_batch_norm(layer)]
         self.weights = {name: p for name, p in model.named_parameters() if p.requires_grad}
         groups: dict[float, list[Tensor]] = {}
         for name, weight in self.weights.items():
-            groups.setdefault(config.lr_factor(name), []).append(weight)
+            groups.setdefault(model.lr_factor(name), []).append(weight)
         # The rates are tensors, so that a CUDA graph follows the schedule.
-        self.rates = {factor: torch.tensor(config.peak_lr, device=device) for factor in groups}
+        self.rates = {factor: torch.tensor(model.peak_lr, device=device) for factor in groups}
         listed = [{"params": groups[factor], "lr": rate} for factor, rate in self.rates.items()]
         decay = config.weight_decay
         self.optimizer = (
@@ -64,10 +75,10 @@ class Learner:
 
         They would otherwise distort the features of a run that has had only a few dozen steps.
         """
-        for layer in self.model.modules():
-            if isinstance(layer, _BatchNorm):
-                mean, variance, updates = layer.buffers()
-                remaining = (1 - (layer.momentum or 0)) ** updates
+        for layer in self.new_batch_norms:
+            mean, variance, updates = layer.buffers(recurse=False)
+            if updates:
+                remaining = (1 - cast(float, layer.momentum)) ** updates
                 mean.div_(1 - remaining)
                 variance.sub_(remaining).div_(1 - remaining).clamp_(min=0)
 

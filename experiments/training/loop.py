@@ -3,39 +3,21 @@
 import time
 import warnings
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
-from dataclasses import fields
-from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from eigendecay.experiments.config import Config
 from eigendecay.experiments.data.images import Images
-from eigendecay.experiments.data.sources import Data, load_data
-from eigendecay.experiments.encoders.networks import Encoder, build_encoder
+from eigendecay.experiments.data.sources import Data
+from eigendecay.experiments.encoders.networks import Encoder
 from eigendecay.experiments.monitor import CollapseWarning, Monitor, collapse
 from eigendecay.experiments.objectives import find_objective
-from eigendecay.experiments.result import environment
-from eigendecay.experiments.runs import CHECKPOINT, DESCRIPTION, Run
-from eigendecay.experiments.runtime.distributed import (
-    first_ahead,
-    on_first,
-    process_group,
-    rank,
-    world_size,
-)
-from eigendecay.experiments.runtime.hardware import fast_kernels, pick_device, pick_precision
-from eigendecay.experiments.runtime.locks import exclusive
+from eigendecay.experiments.runs import CHECKPOINT, Run
+from eigendecay.experiments.runtime.distributed import rank
+from eigendecay.experiments.runtime.hardware import pick_precision, seed_layers
 from eigendecay.experiments.runtime.progress import progress_bar
 from eigendecay.experiments.training.batches import Batches, ready
-from eigendecay.experiments.training.inputs import (
-    image_size,
-    missing_labels,
-    normalisation,
-    training_images,
-)
 from eigendecay.experiments.training.learner import Learner
 
 Callback = Callable[[int, Encoder], Mapping[str, Any] | None]
@@ -46,92 +28,25 @@ class DivergedError(ValueError):
     """The loss or the weights stopped being finite."""
 
 
-def pretrain(
-    data: str | Path | Data,
-    config: Config,
-    out: str | Path,
-    *,
-    root: str | Path = "data",
-    callback: Callback | None = None,
-    progress: bool = True,
-    missing_label: object = None,
-) -> Run:
-    """Train an encoder into the folder ``out``.
+class Training:
+    """Takes a run from its last checkpoint to its end. It reseeds torch's global generators."""
 
-    If ``out`` holds a run of the same settings and images, it is resumed, or returned at once if it
-    is finished. Any other run there is an error.
-
-    ``callback(epoch, encoder)`` is called before training, with epoch 0, and after each epoch, with
-    the encoder in evaluation mode. A dict of JSON values that it returns joins that epoch's record
-    in ``Run.history``, and so survives a restart.
-
-    Images with labels such as NaN, "N/A" or "unlabeled" count as unlabelled: self-supervised
-    methods train on them, while the probe and the supervised methods leave them out.
-    ``missing_label`` names the value or values to treat so instead, and ``""`` names none.
-    """
-    out, device = Path(out), pick_device(config.device)
-    needs_labels = find_objective(config.method).needs_labels
-    with process_group(device), ExitStack() as stack:
-        loaded = data if isinstance(data, Data) else first_ahead(lambda: load_data(data, root))
-        missing = missing_labels(loaded, missing_label)
-        images = training_images(loaded, config, missing, needs_labels)
-        on_first(lambda: stack.enter_context(exclusive(out / ".lock", out)))
-        run = on_first(lambda: _open_run(out, config, images, missing, device))
-        if not run.finished:
-            stack.enter_context(fast_kernels(device))
-            _Training(run, config, loaded, images, missing, device, callback).to_the_end(progress)
-        return on_first(lambda: Run.load(out))
-
-
-def _open_run(
-    out: Path, config: Config, images: Images, missing: list[str], device: torch.device
-) -> Run:
-    size = image_size(images, config)
-    for cut_short in out.glob(f".[0-9]*.{CHECKPOINT}"):  # What a kill during a save leaves.
-        cut_short.unlink()
-    if not ((out / CHECKPOINT).exists() or (out / DESCRIPTION).exists()):
-        inputs = {"size": size, "count": len(images), **images.digests()}
-        inputs["missing_labels"] = missing
-        found = environment()
-        found["hardware"] |= {
-            "device": torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu",
-            "precision": pick_precision(config.precision, device),
-            "processes": world_size(),
-        }
-        return Run(out, config, inputs | normalisation(images, config, size), found)
-    run = Run.load(out)
-    changes = [
-        f"{f.name} {getattr(run.config, f.name)!r}, not {getattr(config, f.name)!r}"
-        for f in fields(config)
-        if f.compare and getattr(run.config, f.name) != getattr(config, f.name)
-    ]
-    if (before := run.inputs.get("missing_labels", missing)) != missing and not changes:
-        changes = [f"the missing labels {before}, not {missing}"]
-    if changes or not images.have(run.inputs):
-        other = "; ".join(changes) or "other images"
-        raise ValueError(f"{out} holds a run with {other}. Choose another folder")
-    return run
-
-
-class _Training:
     def __init__(
         self,
         run: Run,
-        config: Config,
         data: Data,
         images: Images,
         missing: list[str],
         device: torch.device,
         callback: Callback | None,
     ) -> None:
+        config = run.config
         self.run, self.config, self.callback = run, config, callback
-        objective, size = find_objective(config.method), run.inputs["size"]
+        objective, size = run.objective or find_objective(config.method), run.inputs["size"]
         images = ready(images, size)
         self.batches = Batches(images, config, size, objective.view_count, device)
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(config.seed)
-            self.encoder = build_encoder(config, size, run.inputs["mean"], run.inputs["std"])
-            model = objective(self.encoder, config, self.batches.classes)
+        torch.default_generator.manual_seed(config.seed)
+        model = run.new_model(self.batches.classes)
         precision = pick_precision(config.precision, device)
         self.learner = Learner(model, self.batches.views, device, precision)
         self.losses = torch.zeros(config.epochs * self.batches.per_epoch, device=device)
@@ -155,7 +70,8 @@ class _Training:
                 bar.console.print(f"resuming at step {run.step} of {len(self.losses)}")
             clock = time.perf_counter()
             for batch in self.batches.over(range(run.step, len(self.losses))):
-                lr = config.lr_at(run.step, len(self.losses))
+                lr = config.lr_at(run.step, len(self.losses), self.learner.model.peak_lr)
+                seed_layers(self.learner.device, config.seed, run.step, rank())
                 self.losses[run.step] = self.learner.step(batch, lr)
                 run.step += 1
                 if run.step == 1:
@@ -207,7 +123,7 @@ class _Training:
             if epoch in (0, config.epochs) or epoch % every == 0:
                 record |= self.measure(epoch)
             if self.callback:
-                record = dict(self.callback(epoch, self.encoder) or {}) | record
+                record = dict(self.callback(epoch, learner.model.encoder) or {}) | record
             learner.model.train()
         run.history.append(record)
         due = time.perf_counter() - self.saved_at >= config.checkpoint_seconds

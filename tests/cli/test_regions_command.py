@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch
 
-from eigendecay.experiments.training.loop import pretrain
+from eigendecay.experiments.training import pretrain
 from pictures import stripes, tiny_config
 
 GRID = {"W0": np.array([(1.0, 0), (1, 0), (0, 1)]), "b0": np.array([0.5, -0.5, 0])}

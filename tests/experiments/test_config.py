@@ -22,7 +22,7 @@ def test_the_papers_barlow_twins_is_appendix_c():
     c = Config.load(preset="paper-barlow")
     assert (c.encoder, c.epochs, c.batch_size, c.projector_width) == ("resnet18", 100, 256, 1024)
     assert (c.optimizer, c.lr, c.momentum, c.weight_decay, c.rho) == ("sgd", 0.25, 0.9, 4e-4, 0.01)
-    assert [c.lr_at(step, 100) for step in (0, 50)] == pytest.approx([0.25, 0.125])
+    assert [c.lr_at(step, 100, c.lr) for step in (0, 50)] == pytest.approx([0.25, 0.125])
 
 
 def test_stl10_is_always_blurred_and_never_normalised():
@@ -41,7 +41,7 @@ def test_a_sweep_may_pass_numpy_values():
 
 
 def test_the_rate_warms_up_then_falls():
-    rates = [Config(lr=1.0, warmup=0.1).lr_at(step, 40) for step in range(40)]
+    rates = [Config(warmup=0.1).lr_at(step, 40, 1.0) for step in range(40)]
     assert rates[:5] == [0.25, 0.5, 0.75, 1, 1]
     assert np.all(np.diff(rates[4:]) < 0)
     assert 0 < rates[-1] < 0.01
@@ -64,6 +64,8 @@ def test_digits_are_not_flipped_unless_asked():
         ({"widths": [8, 0]}, "widths must be at least 1"),
         ({"widths": [8], "encoder": "resnet18"}, "small or mlp"),
         ({"encoder": "vgg"}, "unknown encoder 'vgg': choose from small"),
+        ({"encoder": "timm/hf-hub:some/repo"}, "unknown encoder .* timm/NAME"),
+        ({"patch_size": 4}, "patch_size is for timm"),
         ({"views": {"hue": 0.7}}, "hue must be at least 0 and at most 0.5"),
         ({"views": {"blurr": 1}}, "did you mean 'blur'"),
     ],

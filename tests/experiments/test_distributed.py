@@ -9,12 +9,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from timm.layers import BatchNormAct2d
 
 from eigendecay.experiments import embedding
 from eigendecay.experiments.objectives import methods
 from eigendecay.experiments.runs import Run
 from eigendecay.experiments.runtime.distributed import leads, process_group
-from eigendecay.experiments.training.loop import pretrain
+from eigendecay.experiments.training import pretrain
 from pictures import tiny_config, tiny_data
 
 pytestmark = pytest.mark.filterwarnings("ignore::eigendecay.experiments.monitor.CollapseWarning")
@@ -24,6 +25,16 @@ def one_step(method, folder):
     """After one step, SGD's momentum is the gradient."""
     config = tiny_config(method=method, epochs=1, batch_size=32, optimizer="sgd", weight_decay=0)
     return pretrain(tiny_data(32), config, folder / method)
+
+
+def own_network(folder):
+    """timm's batch norm has its activation inside, and one layer here is never used."""
+    torch.manual_seed(0)
+    norm, flatten = BatchNormAct2d(2, momentum=None), torch.nn.Flatten()
+    flatten.idle = torch.nn.Linear(1, 1)
+    network = torch.nn.Sequential(torch.nn.Conv2d(3, 2, 5), norm, flatten)
+    config = tiny_config(epochs=1, optimizer="sgd")
+    return pretrain(tiny_data(32), config, folder / "own", network=network)
 
 
 def whole_run(folder):
@@ -37,6 +48,7 @@ def each_process(folder):
         for method in methods():
             one_step(method, folder)
         whole_run(folder)
+        own_network(folder)
         embedding.embed(tiny_data().train, folder / "whole", folder / "X.npz", device="cpu")
         with pytest.raises(ValueError, match="holds a run with"):
             pretrain(tiny_data(), tiny_config(), folder / "whole")
@@ -51,7 +63,7 @@ def each_process(folder):
 def two(tmp_path_factory):
     folder = tmp_path_factory.mktemp("two")
     launch = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--standalone"]
-    paths = {"PYTHONPATH": str(Path(__file__).parents[1]), "OMP_NUM_THREADS": "1"}
+    paths = {"PYTHONPATH": os.pathsep.join(sys.path), "OMP_NUM_THREADS": "1"}
     command = [*launch, "--local-addr=127.0.0.1", __file__, folder]
     done = subprocess.run(command, env=os.environ | paths, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
@@ -65,6 +77,11 @@ def test_two_processes_give_the_gradients_of_one(method, two, tmp_path):
     assert shared.environment["hardware"]["processes"] == 2
     assert max(gradient.abs().max() for gradient in alone.tensors("optimizer.").values()) > 0.01
     torch.testing.assert_close(shared.tensors(), alone.tensors(), rtol=1e-3, atol=2e-5)
+
+
+def test_two_processes_train_a_callers_network_as_one(two, tmp_path):
+    alone = own_network(tmp_path).tensors()
+    torch.testing.assert_close(Run.load(two / "own").tensors(), alone, rtol=1e-3, atol=2e-5)
 
 
 def test_two_processes_train_and_embed_as_one(two, tmp_path):

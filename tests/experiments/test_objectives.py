@@ -6,13 +6,14 @@ import torch
 from torch import nn
 from torch.nn.functional import cosine_similarity, normalize
 
-from eigendecay.experiments.encoders.networks import build_encoder, feature_count
+from eigendecay.experiments.encoders.networks import build_encoder
 from eigendecay.experiments.objectives import find_objective, methods
 from eigendecay.experiments.objectives.barlow import barlow_loss
 from eigendecay.experiments.objectives.moco import in_sub_batches, moco_loss
 from eigendecay.experiments.objectives.simclr import info_nce
 from eigendecay.experiments.objectives.supcon import supcon_loss
 from eigendecay.experiments.objectives.triplet import triplet_loss
+from eigendecay.experiments.objectives.vicreg import vicreg_loss
 from pictures import tiny_config
 
 
@@ -30,8 +31,8 @@ def cos(a, b):
     return cosine_similarity(a, b, dim=0).item()
 
 
-def test_there_are_eight_methods_and_a_wrong_name_lists_them():
-    assert len(methods()) == 8
+def test_there_are_nine_methods_and_a_wrong_name_lists_them():
+    assert len(methods()) == 9
     with pytest.raises(ValueError, match="unknown method 'dino': choose from barlow, byol"):
         find_objective("dino")
 
@@ -81,6 +82,29 @@ def test_info_nce_equals_a_plain_loop(temperature):
     assert info_nce(z[:4], z[4:], temperature) == pytest.approx(expected, rel=1e-5)
     assert supcon_loss(z, torch.arange(8) % 4, temperature) == pytest.approx(expected, rel=1e-5)
     assert info_nce(z[:4].half(), z[:4].half(), temperature).isfinite()
+
+
+def test_vicreg_equals_a_plain_loop():
+    a, b = torch.randn(2, 9, 4, dtype=torch.float64) * torch.tensor([0.2, 0.5, 1, 3])
+    expected = 2 * ((a - b) ** 2).sum() / 36
+    for z in (a, b):
+        C = torch.cov(z.T)
+        expected += 3 * sum(max(0, 1 - math.sqrt(C[i, i] + 1e-4)) for i in range(4)) / 8
+        expected += 5 * sum(C[i, j] ** 2 for i, j in itertools.permutations(range(4), 2)) / 4
+    assert vicreg_loss(a, b, 2, 3, 5) == pytest.approx(expected.item())
+
+
+def test_each_method_has_its_own_default_rates():
+    rates = [
+        objective(m, optimizer=o).peak_lr for m in ("simclr", "byol") for o in ("adamw", "sgd")
+    ]
+    assert rates == [0.002, 0.1, 0.0005, 0.1]
+    byol = objective("byol", lr=0.3)
+    assert (byol.peak_lr, byol.lr_factor("predictor.0.weight"), byol.lr_factor("encoder.x")) == (
+        0.3,
+        30,
+        1,
+    )
 
 
 def test_supcon_and_triplet_equal_plain_loops():
@@ -180,5 +204,5 @@ def test_encoders_have_their_known_sizes(name, channels, size, weights):
     config = tiny_config(encoder=name, widths=None)
     with torch.device("meta"):
         encoder = build_encoder(config, size, [0.5] * channels, [0.2] * channels)
-        assert encoder(torch.empty(2, channels, size, size)).shape == (2, feature_count(config))
+        assert encoder.feature_count() == {"resnet18": 512, "resnet50": 2048, "mlp": 256}[name]
     assert sum(weight.numel() for weight in encoder.parameters()) == weights

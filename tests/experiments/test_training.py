@@ -17,9 +17,9 @@ from eigendecay.experiments.monitor import CollapseWarning, ridge_probe
 from eigendecay.experiments.objectives import methods
 from eigendecay.experiments.runs import CHECKPOINT, Run
 from eigendecay.experiments.runtime.locks import exclusive
-from eigendecay.experiments.training import batches
+from eigendecay.experiments.training import batches, pretrain
 from eigendecay.experiments.training.learner import Learner
-from eigendecay.experiments.training.loop import DivergedError, pretrain
+from eigendecay.experiments.training.loop import DivergedError
 from pictures import class_folder, digits, stripes, tiny_config, tiny_data
 
 pytestmark = pytest.mark.filterwarnings("ignore::eigendecay.experiments.monitor.CollapseWarning")

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from eigendecay.cli.destinations import PNG, Formats, Overwrite, claim, figure_files, write_figure
 from eigendecay.cli.images import Device, Root, Source
 from eigendecay.cli.output import JsonFlag, assignments, note, print_json, print_table
 
@@ -14,11 +15,16 @@ def pretrain(
     method: Annotated[
         str | None,
         Option(
-            help="barlow (default), simclr, moco, simsiam, byol, supcon, triplet or supervised."
+            help="barlow (default), simclr, vicreg, moco, simsiam, byol, supcon, triplet or"
+            " supervised."
         ),
     ] = None,
     encoder: Annotated[
-        str | None, Option(help="small (default), mlp, resnet18 or resnet50.")
+        str | None,
+        Option(
+            help="small (default), mlp, resnet18, resnet50, or timm/NAME for any timm"
+            " architecture with untrained weights."
+        ),
     ] = None,
     epochs: Annotated[int | None, Option(help="Passes over the images (default 10).")] = None,
     batch_size: Annotated[int | None, Option(help="Images a step, in all (default 256).")] = None,
@@ -39,13 +45,17 @@ def pretrain(
     ] = None,
     settings: Annotated[
         list[str] | None,
-        Option("--set", metavar="NAME=VALUE", help="Any other setting. May be repeated."),
+        Option(
+            "--set",
+            metavar="NAME=VALUE",
+            help="Any other setting, with a TOML value or a bare word. Repeatable.",
+        ),
     ] = None,
     missing_label: Annotated[
         list[str] | None,
         Option(
             metavar="VALUE",
-            help="A label or subfolder that marks unlabelled images. May be repeated. By default"
+            help="A label or subfolder that marks unlabelled images. Repeatable. By default"
             " those are nan, N/A, unlabeled and the like; '' makes every label a class.",
         ),
     ] = None,
@@ -53,9 +63,17 @@ def pretrain(
     out: Annotated[
         Path | None, Option(help="Run folder (default runs/DATA-METHOD-ENCODER).")
     ] = None,
+    formats: Formats = PNG,
+    overwrite: Overwrite = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Train an encoder. Run the same command again to resume."""
+    """Train an encoder. Run the same command again to resume.
+
+    A preset is applied first, then the --config file, then the other options. The run's folder
+    gets the checkpoint and history.png. --overwrite is for that figure: a run is never replaced.
+
+    The JSON has run, epochs, seconds, loss, nesum, accuracy, untrained_accuracy and collapsed.
+    """
     from eigendecay.experiments.config import Config
 
     flags = {
@@ -65,7 +83,10 @@ def pretrain(
     }
     given = {name: value for name, value in flags.items() if value is not None}
     chosen = Config.load(config, preset, assignments("--set", settings) | given)
-    out = out or Path("runs", f"{Path(data).absolute().stem}-{chosen.method}-{chosen.encoder}")
+    name = f"{Path(data).absolute().stem}-{chosen.method}-{chosen.encoder.replace('/', '-')}"
+    out = out or Path("runs", name)
+    pictures = figure_files(out, "history", formats)
+    claim(pictures, [config], overwrite)
 
     from eigendecay.experiments import training
     from eigendecay.experiments.runtime.distributed import leads
@@ -84,6 +105,10 @@ def pretrain(
         )
     else:
         print_history(run.history)
+
+    from eigendecay.paper_figs.history import history_figure
+
+    write_figure(history_figure(run.history, name), pictures)
 
 
 def print_history(history: list[dict[str, Any]]) -> None:
