@@ -1,5 +1,6 @@
 """From an image file to the picture that a viewer shows."""
 
+import re
 import struct
 import threading
 import warnings
@@ -31,7 +32,7 @@ class WhiteLevel:
     """The value that stands for white in all the 16-bit files under a folder.
 
     Cameras and scanners store 8 or 12 bits in such files without saying so. The level is the
-    largest value of 8, 12 or 16 bits: the first that no pixel in the folder exceeds.
+    first of 255, 4,095 and 65,535 that no pixel in the folder exceeds.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -99,20 +100,30 @@ def _turn(file: Image.Image) -> Image.Transpose | None:
 
 def _eight_bits(file: ImageFile.ImageFile, path: Path, white: WhiteLevel) -> Image.Image:
     if file.mode == "F":
-        values, top = _checked(file, 1), 1
-    elif (deep := _sixteen_bits(file, path)) is not None:
-        values, top = deep, white.given(int(deep.max()))
-    else:
+        return _scaled(_checked(file, 1), 1)
+    if (values := _sixteen_bits(file, path)) is None:
         file.load()
         return file
-    return Image.fromarray(np.rint(values * (255 / top)).astype(np.uint8))
+    level = white.given(_brightest(values))
+    if file.mode != "RGBA":
+        return _scaled(values, level)
+    opaque = level if values[..., 3].max() <= level else FULL_RANGE
+    return _scaled(values, np.array([level, level, level, opaque]))
+
+
+def _scaled(values: Array, white: int | Array) -> Image.Image:
+    return Image.fromarray(np.rint(values * (255 / white)).astype(np.uint8))
+
+
+def _brightest(values: Array) -> int:
+    return int(np.atleast_3d(values)[..., :3].max())
 
 
 def _sixteen_bits(file: ImageFile.ImageFile, path: Path) -> Array | None:
     """The values of a file that has not been loaded yet, if they have 16 bits."""
     if file.mode == "I" or file.mode.startswith("I;16"):
         return _checked(file, FULL_RANGE)
-    if not any("RGB;16" in str(tile.args) for tile in file.tile):
+    if not any(re.search("RGBA?;16", str(arguments)) for *_, arguments in file.tile):
         return None
     # Pillow keeps the high byte of a colour. With the byte order reversed it keeps the low one.
     with Image.open(path) as again:
@@ -124,7 +135,7 @@ def _sixteen_bits(file: ImageFile.ImageFile, path: Path) -> Array | None:
 def _reversed(args: str | tuple[object, ...] | None) -> str | tuple[object, ...]:
     if isinstance(args, tuple):
         return _reversed(str(args[0])), *args[1:]
-    return "RGB;16L" if args == "RGB;16B" else "RGB;16B"
+    return str(args)[:-1] + ("L" if str(args).endswith("B") else "B")
 
 
 def _checked(file: Image.Image, top: int) -> Array:
@@ -138,5 +149,5 @@ def _peak(path: Path) -> int:
     """A 16-bit file's largest value, or else 0. A damaged file is named when its turn comes."""
     with suppress(*_UNREADABLE), Image.open(path) as file:
         if (values := _sixteen_bits(file, path)) is not None:
-            return int(values.max())
+            return _brightest(values)
     return 0

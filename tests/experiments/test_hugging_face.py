@@ -166,7 +166,7 @@ def test_no_weight_is_left_random(make, replacement, message, tmp_path):
     (name,) = (name for name in weights if name.endswith("layernorm.bias"))
     kept = {k: v for k, v in (weights | {name: replacement}).items() if v is not None}
     save_file(kept, tmp_path / "model.safetensors", {"format": "pt"})
-    with pytest.raises(ValueError, match=rf"{message} '(vit\.)?layernorm\.bias'$"):
+    with pytest.raises(ValueError, match=rf"{message} '(vit\.?)?layernorm\.bias'$"):
         load_encoder(tmp_path)
 
 

@@ -192,12 +192,14 @@ def test_sixteen_bit_files_share_one_scale_across_splits(white, tmp_path):
     np.testing.assert_array_equal(pixels(tmp_path)[..., 0], [bright])
 
 
-def test_twelve_bit_colour_is_not_read_as_black(tmp_path):
+@pytest.mark.parametrize("alpha", [None, 4095, 65535])
+def test_twelve_bit_colour_is_not_read_as_black(alpha, tmp_path):
     def chunk(data):
         return struct.pack(">I", len(data) - 4) + data + struct.pack(">I", zlib.crc32(data))
 
-    rows = b"".join(b"\0" + row.tobytes() for row in widened(X[0], 4095).astype(">u2"))
-    chunks = b"IHDR" + struct.pack(">2I5B", 8, 8, 16, 2, 0, 0, 0), b"IDAT" + zlib.compress(rows)
+    values = np.dstack([widened(X[0], 4095), *([np.full((8, 8), alpha)] if alpha else [])])
+    rows = b"".join(b"\0" + row.tobytes() for row in values.astype(">u2"))
+    chunks = b"IHDR" + struct.pack(">2I5B", 8, 8, 16, 6 if alpha else 2, 0, 0, 0), b"IDAT" + zlib.compress(rows)
     (tmp_path / "a.png").write_bytes(
         b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, (*chunks, b"IEND")))
     )
