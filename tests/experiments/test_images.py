@@ -199,7 +199,10 @@ def test_twelve_bit_colour_is_not_read_as_black(alpha, tmp_path):
 
     values = np.dstack([widened(X[0], 4095), *([np.full((8, 8), alpha)] if alpha else [])])
     rows = b"".join(b"\0" + row.tobytes() for row in values.astype(">u2"))
-    chunks = b"IHDR" + struct.pack(">2I5B", 8, 8, 16, 6 if alpha else 2, 0, 0, 0), b"IDAT" + zlib.compress(rows)
+    chunks = (
+        b"IHDR" + struct.pack(">2I5B", 8, 8, 16, 6 if alpha else 2, 0, 0, 0),
+        b"IDAT" + zlib.compress(rows),
+    )
     (tmp_path / "a.png").write_bytes(
         b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, (*chunks, b"IEND")))
     )
