@@ -222,7 +222,7 @@ def _read_shards(
         check_held(str(folder), rows := rows + len(X), X.shape[1], hint=TOO_LARGE)
         shards.append(replace(shard, X=np.array(X)))  # Each memory map would keep a file open.
     others = {
-        name: np.concatenate([s.ids.get(name, np.full(len(s.X), "", object)) for s in shards])
+        name: np.concatenate([s.ids.get(name, np.full(len(s.X), "")) for s in shards])
         for name in dict.fromkeys(name for shard in shards for name in shard.ids)
     }
     X = np.concatenate([shard.X for shard in shards])

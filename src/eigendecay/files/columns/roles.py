@@ -13,6 +13,7 @@ ID = re.compile(
 )
 # Row names in a CSV, in one that pandas or R's readr saved again, and in pandas' Parquet.
 INDEX = re.compile(r"|Unnamed: 0(\.\d+)?|\.\.\.1|__index_level_\d+__")
+DIGITS = re.compile(r"(\d+)")
 
 
 @dataclass(frozen=True)
@@ -53,9 +54,9 @@ class Roles:
 
 def stem(name: str) -> str:
     """What ``dim_0`` and ``dim_17`` share."""
-    return re.sub(r"\d+", "#", name)
+    return DIGITS.sub("#", name)
 
 
 def natural(name: str) -> list[str | int]:
     """A sort key that puts ``part_2`` before ``part_10``."""
-    return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"(\d+)", name))]
+    return [int(part) if at % 2 else part for at, part in enumerate(DIGITS.split(name))]

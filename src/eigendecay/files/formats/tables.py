@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from eigendecay.files.errors import parsing, some
+from eigendecay.files.formats.suffixes import COMPRESSED
 from eigendecay.files.labels.values import Columns, as_text
 
 Kind = Literal["number", "boolean", "list", "text"]
@@ -51,7 +52,8 @@ class Table:
 @contextmanager
 def opened(source: Path | pa.Buffer) -> Iterator[pa.NativeFile]:
     """The bytes of a text file, unpacked if its suffix says so."""
-    with pa.input_stream(source) as stream:
+    plain = isinstance(source, Path) and source.suffix not in COMPRESSED
+    with pa.memory_map(str(source)) if plain else pa.input_stream(source) as stream:
         try:
             yield stream
         except UnicodeDecodeError as error:

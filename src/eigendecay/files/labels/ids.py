@@ -15,6 +15,7 @@ Places = list[list[range]]  # For each cell, the runs of rows that it could mean
 SUFFIX = re.compile(r"(?<=[^/])\.[A-Za-z]\w{1,3}$")
 URL = re.compile(r"(\w+://[^/]*)?/data/(upload/(\d+/)?|local-files/?\?d=)|\w+://[^/]*/")
 QUERY = re.compile(r"\?[-\w]+=.*")
+NO_KEY = re.compile(r"[\W_0]")
 UPLOAD_PREFIX = re.compile(r"(^|/)[0-9a-f]{8}-(?=[^/]+$)")  # Label Studio's.
 EXPORT_SUFFIX = re.compile(r"_([A-Za-z]+)\.rf\.\w+\.\w+$")  # Roboflow's.
 
@@ -28,8 +29,10 @@ def plain(text: str) -> str:
 
 def decoded(text: str) -> str:
     """A URL's path, without its query and percent-encoding."""
+    if not ("%" in text or "?" in text or "://" in text or text.startswith("/")):
+        return text
     text = QUERY.sub("", text[url.end() :] if (url := URL.match(text)) else text)
-    return plain(unquote(text)) if "%" in text else text
+    return plain(unquote(text))
 
 
 def is_file(text: str) -> bool:
@@ -78,7 +81,8 @@ def locate(keys: Array, ids: Array, trusted: bool = False) -> Places:
     whole: dict[str, list[range]] = defaultdict(list)
     partial: dict[str, list[range]] = defaultdict(list)
     for text, runs in exact.items():
-        for alias in aliases(decoded(text)) if file_key(decoded(text)) in wanted else ():
+        path = decoded(text)
+        for alias in aliases(path) if file_key(path) in wanted else ():
             whole[alias] += runs
             for tail in tails(alias):
                 partial[tail] += runs
@@ -114,4 +118,4 @@ def aliases(path: str) -> set[str]:
 
 def file_key(path: str) -> str:
     """What all aliases of a file share. Indexing only those that are asked for saves memory."""
-    return re.sub(r"[\W_0]", "", path.rpartition("/")[2].partition(".")[0])
+    return NO_KEY.sub("", path.rpartition("/")[2].partition(".")[0])

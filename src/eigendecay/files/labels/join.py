@@ -48,8 +48,8 @@ def identifies(name: str, cells: Array, roles: Roles) -> bool:
     """False for categories, for measurements and for pandas' row numbers, which are often reset."""
     if INDEX.fullmatch(name) and name not in roles.ids:
         return not is_serial(cells)
-    values = {cell for cell in cells if not re.fullmatch(r"|-?\d+\.\d*[1-9]\d*", cell)}
-    return roles.is_id(name) or 2 * len(values) > len(cells)
+    values = (cell for cell in set(cells) if cell and not re.fullmatch(r"-?\d+\.0*[1-9].*", cell))
+    return roles.is_id(name) or 2 * len(list(values)) > len(cells)
 
 
 def possible_pairs(keys: Columns, ids: Columns, asked: list[str], roles: Roles) -> list[Pair]:

@@ -96,20 +96,20 @@ def without_header(lines: list[str], roles: Roles, rows: int) -> Array:
 def has_header(rows: list[list[str]], roles: Roles, ids: Columns) -> bool:
     """Every cell is text, so a header shows by its words, or by naming no row and no class."""
     first = rows[0]
-    if {name for name in (roles.label, *roles.ids, *ids) if name and not name.isdecimal()} & {
-        *first
-    }:
+    if any(cell in (roles.label, *roles.ids, *ids) for cell in first if cell.strip("0123456789")):
         return True
     if len(first) == 1:
         return first[0].lower() in ("label", "labels", "class") and first not in rows[1:]
-    recurs = any(a and a == b for row in rows[1:] for a, b in zip(first, row, strict=False))
+    words = sum(bool(LABEL.fullmatch(cell) or ID.fullmatch(cell)) for cell in first)
+    recurs = any(a == b != "" for row in rows[1:] for a, b in zip(first, row, strict=False))
+    if recurs or any(map(is_file, first)):
+        return not first[0] and all(row[0] for row in rows[1:])  # pandas' index over a column 0.
     if (
-        recurs
-        or any(map(is_file, first))
-        or any(any(locate(np.array(first), v)) for v in ids.values())
+        first[0]
+        and words < 2
+        and any(any(locate(np.array(first), values)) for values in ids.values())
     ):
-        return not first[0] and all(row[0] for row in rows[1:]) and len(rows) > 1
-    if not first[0] or any(LABEL.fullmatch(cell) or ID.fullmatch(cell) for cell in first):
+        return False
+    if words or not first[0] or any(map(is_file, rows[:2][-1])):
         return True
-    beside_files = any(is_file(cell) for row in rows[1:2] for cell in row)
-    return beside_files or (bool(ids) and not re.search(r"[\d./]", "".join(first)))
+    return bool(ids) and not re.search(r"[\d./]", "".join(first))

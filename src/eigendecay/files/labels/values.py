@@ -24,7 +24,7 @@ def as_text(name: str, values: Array) -> Array:
     """One string a row. None and NaN are blank."""
     if values.shape[:1] != (values.size,):
         raise ValueError(f"{name!r} has shape {values.shape}, not one value a row")
-    cells = (v.decode() if isinstance(v, bytes) else v for v in values.reshape(-1).tolist())
+    cells = (np.strings.decode(values) if values.dtype.kind == "S" else values).ravel().tolist()
     return np.array(["" if v is None or v != v else str(v).strip() for v in cells], object)
 
 
@@ -33,9 +33,10 @@ def as_classes(text: Array, missing_label: object, as_written: bool) -> tuple[Ar
 
     Unless they are to be taken ``as_written``, what is likely a mistake is refused.
     """
-    if all(map(is_whole, set(text) - {"", "nan"})):
-        text = np.array(["" if v in ("", "nan") else str(int(float(v))) for v in text], object)
-    labelled = ~is_missing(text.astype(str), missing_label)
+    if all(map(is_whole, (values := set(text)) - {"", "nan"})):
+        shortest = {v: "" if v in ("", "nan") else str(int(float(v))) for v in values}
+        text = np.array(list(map(shortest.get, text)), object)
+    labelled = ~is_missing(np.array(text.tolist()), missing_label)
     counts = Counter(text[labelled])
     for pattern, cause in NO_CLASSES.items():
         for label in filter(re.compile(pattern).fullmatch, counts):
