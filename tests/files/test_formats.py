@@ -292,6 +292,14 @@ def test_shards_are_joined_in_natural_order(tmp_path):
     assert "the formats '.csv', '.npz'" in refusal(tmp_path)
 
 
+def test_labels_may_be_shards_too(tmp_path):
+    np.save(tmp_path / "x.npy", X)
+    (tmp_path / "y").mkdir()
+    for n, part in enumerate(np.array_split(Y, 12)):
+        np.save(tmp_path / "y" / f"{n}.npy", part)
+    np.testing.assert_array_equal(read_embeddings(tmp_path / "x.npy", tmp_path / "y").y, Y)
+
+
 def test_shards_are_aligned_by_their_column_names(tmp_path):
     FRAME[:20].to_csv(tmp_path / "a.csv")
     FRAME.iloc[20:, ::-1].to_csv(tmp_path / "b.csv")

@@ -7,14 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from eigendecay.arrays import Array, check_held, feature_matrix
+from eigendecay.arrays import Array, check_held, check_shape
 from eigendecay.files.columns.from_arrays import read_arrays
 from eigendecay.files.columns.roles import Roles, natural, stem
 from eigendecay.files.errors import TOO_LARGE, naming, some
-from eigendecay.files.formats.suffixes import ARRAYS, SUFFIXES, suffix_of
+from eigendecay.files.formats.suffixes import ARRAYS, suffix_of
 from eigendecay.files.labels.join import match_labels
-from eigendecay.files.labels.label_files import read_sheet
+from eigendecay.files.labels.label_files import read_labels
 from eigendecay.files.labels.values import Columns, as_classes, as_text
+from eigendecay.files.shards import shards_of, stacked
 
 
 @dataclass(frozen=True)
@@ -103,10 +104,9 @@ def read_embeddings(
     roles = Roles(label_column, tuple(id_columns or ()), features)
     source = Path(labels or path)
     data, own = _read(Path(path), roles, None, source)
+    sheet = read_labels(source, roles, data.ids, len(data.X)) if labels else {}
     with naming(source):
         if labels:
-            _check_file(source)
-            sheet = read_sheet(source, roles, data.ids, len(data.X))
             text, how = match_labels(sheet, data.ids, len(data.X), roles, match)
         else:
             roles.check_present([*data.ids, *own])
@@ -163,24 +163,21 @@ def read_pool(
     return np.concatenate([own, X])
 
 
-def _check_file(path: Path) -> None:
-    if not path.is_file():
-        raise ValueError("is not a regular file" if path.exists() else "no such file")
-    if suffix_of(path) not in SUFFIXES:
-        raise ValueError(f"cannot be read: save it as one of {', '.join(SUFFIXES)}")
-    if not path.stat().st_size:
-        raise ValueError("is empty")
-
-
 def _read(
     path: Path, roles: Roles, known: Sequence[str] | None, labels: Path | None = None
 ) -> tuple[Embeddings, Columns]:
-    """The file without labels, and the columns that could be its labels."""
-    data = (
-        _read_shards(path, roles, known, labels)
-        if path.is_dir()
-        else _read_file(path, roles, known)
-    )
+    """The rows without labels, and the columns that could be their labels."""
+    first, *rest = shards_of(path, labels)
+    data = _read_file(first, roles, known)
+    if rest:
+        shards, rows, width = [data], *data.X.shape
+        for file in rest:
+            shard = _read_file(file, roles, data.columns).aligned(width, data.columns, str(first))
+            check_held(str(path), rows := rows + len(shard.X), width, hint=TOO_LARGE)
+            shards.append(replace(shard, X=np.array(shard.X)))  # A memory map keeps its file open.
+        X = np.concatenate([shard.X for shard in shards])
+        ids = stacked([shard.ids for shard in shards], [len(shard.X) for shard in shards])
+        data = replace(data, path=path, X=X, labelled=np.zeros(rows, bool), ids=ids)
     names = [roles.label] if roles.label in data.ids else list(filter(roles.is_label, data.ids))
     return data, {name: data.ids.pop(name) for name in names}
 
@@ -188,42 +185,11 @@ def _read(
 def _read_file(path: Path, roles: Roles, known: Sequence[str] | None) -> Embeddings:
     """The labels are still among the ids."""
     with naming(path):
-        _check_file(path)
         if suffix_of(path) in ARRAYS:
             (X, others), columns = read_arrays(path, roles), None
         else:
             from eigendecay.files.columns.from_table import read_table
 
             X, columns, others = read_table(path, roles, known)
-        return Embeddings(
-            path, feature_matrix("it", X), None, np.zeros(len(X), bool), others, columns
-        )
-
-
-def _read_shards(
-    folder: Path, roles: Roles, known: Sequence[str] | None, labels: Path | None
-) -> Embeddings:
-    """The folder's files in natural order, without notes in other formats than numbered ones."""
-    paths = [p for p in folder.iterdir() if suffix_of(p) in SUFFIXES and p.name[0] not in "._~"]
-    paths = [path for path in paths if not labels or path.resolve() != labels.resolve()]
-    formats = {suffix_of(p) for p in [p for p in paths if stem(p.stem) != p.stem] or paths}
-    if len(formats) != 1:
-        mixed = f"has files of the formats {some(sorted(formats))}: keep only the shards in it"
-        other = "is a folder with no shards: `eigendecay embed` turns images into features"
-        raise ValueError(f"{folder}: {mixed if formats else other}")
-    shards: list[Embeddings] = []
-    rows = 0
-    for path in sorted(
-        (p for p in paths if suffix_of(p) in formats), key=lambda p: natural(p.name)
-    ):
-        shard = _read_file(path, roles, shards[0].columns if shards else known)
-        first = shards[0] if shards else shard
-        X = shard.aligned(first.X.shape[1], first.columns, str(first.path)).X
-        check_held(str(folder), rows := rows + len(X), X.shape[1], hint=TOO_LARGE)
-        shards.append(replace(shard, X=np.array(X)))  # Each memory map would keep a file open.
-    others = {
-        name: np.concatenate([s.ids.get(name, np.full(len(s.X), "")) for s in shards])
-        for name in dict.fromkeys(name for shard in shards for name in shard.ids)
-    }
-    X = np.concatenate([shard.X for shard in shards])
-    return Embeddings(folder, X, None, np.zeros(rows, bool), others, shards[0].columns)
+        check_shape("it", *X.shape)
+    return Embeddings(path, X, None, np.zeros(len(X), bool), others, columns)

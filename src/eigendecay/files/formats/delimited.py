@@ -15,7 +15,7 @@ import pyarrow.csv
 
 from eigendecay.arrays import check_held
 from eigendecay.files.errors import TOO_LARGE
-from eigendecay.files.formats.headers import HeaderTest, first_row, has_row_names
+from eigendecay.files.formats.headers import HeaderTest, Rows, first_row, has_row_names
 from eigendecay.files.formats.suffixes import WORKBOOKS, suffix_of
 from eigendecay.files.formats.tables import NUMBER, Table, check_names, kind_of_text, opened
 
@@ -46,33 +46,33 @@ class TextTable(Table):
 
         top = self._top()
         top = top[first_row([cells for _, cells in top], is_header) :]
-        rows = [cells for _, cells in top if any(cells)]
-        header = "".join(start.splitlines(keepends=True)[top[0][0] - 1 : top[0][0]])
+        self.first_line, rows = top[0][0], [cells for _, cells in top if any(cells)]
+        header = "".join(start.splitlines(keepends=True)[self.first_line - 1 : self.first_line])
         self.quoted, self.multiline = bool(ALL_QUOTED.match(header)), '"' in start
         if row_names := (self.quoted or self.delimiter in "\t ") and has_row_names(rows):
             rows[0].insert(0, "")
-        self.first_line, self.width = top[0][0], len(rows[0])
+        self.width, self.named = len(rows[0]), row_names or is_header(rows)
         self._check_widths(top)
-        self.named = row_names or is_header(rows)
+        self._find_columns(rows)
+        self.skipped = top[self.named][0] - 1 if self.named or self.width > 1 else 0
+        check_held("it", path.stat().st_size / len(",".join(rows[-1])), self.width, hint=TOO_LARGE)
+
+    def _find_columns(self, rows: Rows) -> None:
         if not (body := rows[self.named :]):
             raise ValueError("has no rows")
-        self.skipped = top[self.named][0] - 1 if self.named or self.width > 1 else 0
-        check_held("it", path.stat().st_size / len(",".join(body[-1])), self.width, hint=TOO_LARGE)
-        self.decimal_comma = any("," in c and DECIMAL_COMMA.fullmatch(c) for r in body for c in r)
-
         names = [str(at + 1) for at in range(self.width)]
         if self.named:
-            names = [
-                n.removeprefix("# ") or (str(at + 1) if at else "") for at, n in enumerate(rows[0])
-            ]
+            given = zip(rows[0], ["", *names[1:]], strict=True)
+            names = [name.removeprefix("# ") or default for name, default in given]
         check_names(names)
-        heads = dict(zip(names, zip(*body, strict=True), strict=True))
-        self.kinds = {name: kind_of_text(cells) for name, cells in heads.items()}
+        self.kinds = dict(zip(names, map(kind_of_text, zip(*body, strict=True)), strict=True))
+        self.decimal_comma = any("," in c and DECIMAL_COMMA.fullmatch(c) for r in body for c in r)
         # Spreadsheets save the columns that were once used. Among unnamed features, one is a hole.
-        self.unused = [n for n, c in zip(names, rows[0], strict=True) if not any((c, *heads[n]))]
-        used = [at for at, name in enumerate(names) if name not in self.unused]
-        for name in () if self.named else set(self.unused) & set(names[used[0] : used[-1]]):
-            self.kinds[name] = "number"
+        used = list(map(any, zip(*rows, strict=True)))
+        self.unused = [name for name, filled in zip(names, used, strict=True) if not filled]
+        for at, name in enumerate(names):
+            if not (self.named or used[at]) and any(used[:at]) and any(used[at:]):
+                self.kinds[name] = "number"
 
     def read(self, features: Collection[str] = ()) -> pa.Table:
         """R's missing values are null. Blank rows are kept only in a single column of text."""
@@ -172,9 +172,8 @@ def find_delimiter(start: str, candidates: str) -> str | None:
 def without_blank_rows(table: pa.Table) -> pa.Table:
     used = pc.is_null(table[0])
     for column in table.columns:
-        used = pc.or_(
-            used, pc.fill_null(pc.match_substring_regex(column, r"\S"), pc.is_null(column))
-        )
+        filled = pc.or_kleene(pc.is_null(column), pc.match_substring_regex(column, r"\S"))
+        used = pc.or_(used, filled)
         if pc.all(used).as_py():
             return table
     return table.filter(used)

@@ -40,11 +40,11 @@ def is_file(text: str) -> bool:
 
 
 def are_files(cells: Array) -> bool:
-    return 2 * sum(map(is_file, set(cells[:1000]))) > np.count_nonzero(cells[:1000])
+    return 2 * sum(map(is_file, set(cells[:1000]))) > sum(map(bool, cells[:1000]))
 
 
 def are_numbers(cells: Array) -> bool:
-    return 2 * sum(plain(c).isdecimal() for c in cells[:1000]) > np.count_nonzero(cells[:1000])
+    return 2 * sum(plain(c).isdecimal() for c in cells[:1000]) > sum(map(bool, cells[:1000]))
 
 
 def is_serial(cells: Array) -> bool:
@@ -93,7 +93,7 @@ def locate(keys: Array, ids: Array, trusted: bool = False) -> Places:
             for tail in tails(path):
                 bare = SUFFIX.sub("", tail)
                 runs = exact.get(tail) or whole.get(tail) or exact.get(bare)
-                if runs := runs or ((anywhere or tail == path) and partial.get(tail)):
+                if runs := runs or (partial[tail] if anywhere or tail == path else []):
                     return list(dict.fromkeys(runs)), path.removesuffix(tail)
         return [], ""
 

@@ -9,19 +9,28 @@ import numpy as np
 
 from eigendecay.arrays import Array
 from eigendecay.files.columns.roles import ID, LABEL, Roles
-from eigendecay.files.errors import some
+from eigendecay.files.errors import naming, some
 from eigendecay.files.formats.arrays import READERS
 from eigendecay.files.formats.suffixes import PARQUET, suffix_of
 from eigendecay.files.labels.ids import are_files, is_file, locate
 from eigendecay.files.labels.values import Columns, as_text, is_whole
 from eigendecay.files.predictions import unguarded
+from eigendecay.files.shards import shards_of, stacked
 
 # A file's name, which may have spaces, or one word. Then the label.
 NAME_AND_LABEL = re.compile(r"(.+?\.[A-Za-z]\w{1,3}|\S+(?=\s)|.*)(?:\s+(.+))?", re.DOTALL)
 
 
+def read_labels(path: Path, roles: Roles, ids: Columns, rows: int) -> Columns:
+    """Each column of a file or folder as text. ``ids`` and ``rows`` are those of the embeddings."""
+    sheets = []
+    for shard in shards_of(path):
+        with naming(shard):
+            sheets.append(read_sheet(shard, roles, ids, rows))
+    return stacked(sheets, [max(map(len, sheet.values()), default=0) for sheet in sheets])
+
+
 def read_sheet(path: Path, roles: Roles, ids: Columns, rows: int) -> Columns:
-    """Each column as text. ``ids`` and ``rows`` are those of the embeddings."""
     if reader := READERS.get(suffix_of(path)):
         arrays = {key: np.atleast_1d(array.squeeze()) for key, array in reader(path).items()}
         name = next(iter(arrays)) if len(arrays) == 1 else roles.label_among(arrays)
@@ -104,11 +113,8 @@ def has_header(rows: list[list[str]], roles: Roles, ids: Columns) -> bool:
     recurs = any(a == b != "" for row in rows[1:] for a, b in zip(first, row, strict=False))
     if recurs or any(map(is_file, first)):
         return not first[0] and all(row[0] for row in rows[1:])  # pandas' index over a column 0.
-    if (
-        first[0]
-        and words < 2
-        and any(any(locate(np.array(first), values)) for values in ids.values())
-    ):
+    names_a_row = (any(locate(np.array(first), values)) for values in ids.values())
+    if first[0] and words < 2 and any(names_a_row):
         return False
     if words or not first[0] or any(map(is_file, rows[:2][-1])):
         return True
