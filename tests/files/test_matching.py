@@ -126,6 +126,13 @@ def test_a_column_of_the_same_name_wins_among_numbers(read):
     assert read(sheet("age,id,label", [2, 0, 1], [3, 4, 5]), {"id": range(6)}) == EXPECTED
 
 
+def test_an_exact_match_comes_first(read):
+    assert (
+        read(sheet("thumbnail,photo,label", [f"small/{n}" for n in FILES[:3]], FILES[3:]))
+        == EXPECTED
+    )
+
+
 def test_row_numbers_beside_ids(read):
     assert read(sheet("row,label", [3, 4, 5]), FILES[::-1]) == EXPECTED
 

@@ -64,7 +64,7 @@ def locate(keys: Array, ids: Array, trusted: bool = False) -> Places:
 
     Consecutive rows with one id are views of one item, and count as one match. One path must end
     with the other, and all keys must start in the same folder. URLs and ``trusted`` keys may start
-    in a folder that the ids call otherwise.
+    in a folder that the ids call otherwise, or in several if the ids are all in one.
     """
     if np.array_equal(keys, ids) and len(set(keys)) > 1:  # Repeated ids do no harm then.
         return [[range(row, row + 1)] for row in range(len(ids))]
@@ -100,7 +100,7 @@ def locate(keys: Array, ids: Array, trusted: bool = False) -> Places:
     anywhere = trusted or any(map(URL.match, names))
     found = [find(paths, anywhere) for paths in spellings]
     usual = min((folder for runs, folder in found if runs), key=len, default="")
-    flat = anywhere and all("/" not in text for text in exact)
+    flat = anywhere and len({text.rpartition("/")[0] for text in exact}) == 1
     return [runs if flat or folder == usual else [] for runs, folder in found]
 
 
