@@ -49,7 +49,7 @@ def ridge_probe(train: Tensor, labels: Tensor, test: Tensor) -> Tensor:
 
 def describe(features: Tensor) -> dict[str, Any]:
     """The covariance's spectrum, and the variance of the features once cut to unit length."""
-    spectrum = Spectrum.from_features(features.cpu().numpy(), standardize=False)
+    spectrum = Spectrum.from_features(features.cpu().numpy(), standardize=False, keep_outliers=True)
     return {
         "nesum": float(spectrum.nesum),
         "beta": float(spectrum.beta) if np.isfinite(spectrum.beta) else None,

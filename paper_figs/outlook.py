@@ -1,5 +1,7 @@
 """A forecast of accuracy against the number of labels."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -22,11 +24,13 @@ def forecast_figure(
     target: float | None = None,
     title: str = "Forecast",
     *,
+    observed: Mapping[int, float] | None = None,
     ax: GivenAxes = None,
     figure: GivenFigure = None,
 ) -> Figure:
     """Draw a forecast's expected accuracy and 80% interval, and the ``target`` if there is one.
 
+    ``observed`` adds the accuracy that you measured at some sizes.
     Pass ``ax`` or ``figure`` (a figure or subfigure) to draw on your own.
     """
     figure, (ax,) = panels(
@@ -39,12 +43,15 @@ def forecast_figure(
     marks = [have, *found.sizes, needed or have]
     sizes = np.geomspace(min(marks), max(*marks, 2 * have), 200)
     expected, low, high = 100 * found.outlook.band(sizes)
-    ax.plot(sizes, expected, color=COLOURS[0], label="expected")
+    ax.plot(sizes, expected, color=COLOURS[0], label="forecast")
     ax.fill_between(
         sizes, low, high, color=COLOURS[0], alpha=0.2, linewidth=0, label="80% interval"
     )
     ax.plot(found.sizes, 100 * found.accuracy, "o", color=COLOURS[0])
     ax.axvline(have, color="0.5", linestyle=":", label=f"now: {have:,} labels")
+    if observed:
+        measured = 100 * np.array(list(observed.values()))
+        ax.plot(list(observed), measured, "D", color=COLOURS[2], label="measured on test rows")
     if target is not None:
         reached = f"{needed:,} labels" if needed else "looks out of reach"
         ax.axhline(

@@ -43,7 +43,7 @@ def whiteness(
     """NESum is that of the test images' features as they are. Accuracies are in percent."""
     from eigendecay.experiments.studies._shared.probing import Probing
 
-    found = Spectrum.from_features(cache.features(net, test), standardize=False)
+    found = Spectrum.from_features(cache.features(net, test), standardize=False, keep_outliers=True)
     probing = Probing(cache, net, pool, test)
     return {
         "nesum": found.nesum,

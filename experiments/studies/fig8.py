@@ -53,7 +53,7 @@ def gram(cache: "Cache", net: Trained, images: Source, stride: int) -> dict[str,
     order = np.argsort(y, kind="stable")
     rows, y = unit(X[order].astype(np.float64)), y[order]
     cosines, classes = rows @ rows.T, len(np.unique(y))
-    values = Spectrum.from_features(X, standardize=False).eigenvalues
+    values = Spectrum.from_features(X, standardize=False, keep_outliers=True).eigenvalues
     return {
         "spectrum": outline(values),
         "class_share": float(values[: classes - 1].sum() / values.sum()),

@@ -72,7 +72,9 @@ def bound(cache: "Cache", net: Trained, images: Source) -> dict[str, Any]:
     return {
         "loss": loss,
         "allowed_loss": float(rho * (variances.min() / variances.max()) ** 2),
-        "eigenvalues": digits(Spectrum.from_features(first, standardize=False).eigenvalues),
+        "eigenvalues": digits(
+            Spectrum.from_features(first, standardize=False, keep_outliers=True).eigenvalues
+        ),
         "lower": digits(lower),
         "upper": digits(upper),
         "vacuous_below": not lower.any(),
@@ -82,13 +84,17 @@ def bound(cache: "Cache", net: Trained, images: Source) -> dict[str, Any]:
 
 def pixels(cache: "Cache", images: Source, size: int) -> dict[str, Any]:
     items = cache.images(images).framed(size).items
-    spectrum = Spectrum.from_features(items.reshape(len(items), -1), standardize=False)
+    spectrum = Spectrum.from_features(
+        items.reshape(len(items), -1), standardize=False, keep_outliers=True
+    )
     return {"eigenvalues": spectrum.eigenvalues.tolist()}
 
 
 def exponent(cache: "Cache", net: Trained, images: Source, layers: int) -> dict[str, Any]:
     """The exponents of an encoder and of the pixels it sees, on the same ranks, and Cor 3.4's."""
-    found = Spectrum.from_features(cache.features(net, images), standardize=False).power_law
+    found = Spectrum.from_features(
+        cache.features(net, images), standardize=False, keep_outliers=True
+    ).power_law
     values = cache.measured(pixels, images, cache.run(net).inputs["size"]).data["eigenvalues"]
     beta = fit_power_law(values, found.first, found.last).beta
     return {
@@ -103,7 +109,9 @@ def curves(
 ) -> dict[str, Any]:
     from eigendecay.estimators.comparison.curves import compare_curves
 
-    found = compare_curves(cache.features(net, images), cache.labels(images), betas=betas)
+    found = compare_curves(
+        cache.features(net, images), cache.labels(images), betas=betas, keep_outliers=True
+    )
     return {
         "curves": [
             {"name": curve.name, "worst_gap": curve.worst_gap, "sizes": curve.sizes.tolist()}

@@ -57,7 +57,9 @@ class Cache:
         self._fingerprint = lru_cache(lambda name, split: self._split(name, split).fingerprint())
         self.data: Callable[[str], Data] = lru_cache(2)(lambda name: load_data(name, self.root))
         self.features = lru_cache(6)(self._features)
-        self.spectrum = lru_cache(2)(lambda *which: Spectrum.from_features(self.features(*which)))
+        self.spectrum = lru_cache(2)(
+            lambda *which: Spectrum.from_features(self.features(*which), keep_outliers=True)
+        )
 
     def images(self, source: Source) -> Images:
         images: Images = self._split(source.name, source.split).sample(source.limit)

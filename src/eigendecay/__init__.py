@@ -11,7 +11,11 @@ if TYPE_CHECKING:
     from eigendecay.estimators.classifier import PMPClassifier as PMPClassifier, Pool as Pool
     from eigendecay.estimators.comparison import compare_curves as compare_curves
     from eigendecay.estimators.forecasting import forecast as forecast
-    from eigendecay.estimators.spectrum import PMP as PMP, Spectrum as Spectrum
+    from eigendecay.estimators.spectrum import (
+        PMP as PMP,
+        OutlierWarning as OutlierWarning,
+        Spectrum as Spectrum,
+    )
 
 __version__ = "0.2.0"
 __getattr__, __dir__, __all__ = lazy_loader.attach(
@@ -20,6 +24,6 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "estimators.classifier": ["PMPClassifier", "Pool"],
         "estimators.comparison": ["compare_curves"],
         "estimators.forecasting": ["forecast"],
-        "estimators.spectrum": ["PMP", "Spectrum"],
+        "estimators.spectrum": ["PMP", "OutlierWarning", "Spectrum"],
     },
 )

@@ -57,7 +57,7 @@ def check_classes(classes: int, rows: int) -> None:
 def nonnegative(name: str, value: ArrayLike) -> FloatArray:
     """``value`` in float64, once every entry is known to be finite and at least 0."""
     try:
-        if np.iscomplexobj(value):
+        if np.iscomplexobj(value := untensored(value)):
             raise TypeError("got complex ones")
         array = np.asarray(value, dtype=np.float64)
     except (TypeError, ValueError, OverflowError) as error:
@@ -68,11 +68,21 @@ def nonnegative(name: str, value: ArrayLike) -> FloatArray:
     return array
 
 
+def untensored(value: Any) -> Any:
+    """A torch tensor as a numpy array, from any device and without gradients; else ``value``."""
+    if not hasattr(value, "detach"):
+        return value
+    numpy_lacks_it = any(name in str(value.dtype) for name in ("bfloat16", "float8"))
+    return (value.float() if numpy_lacks_it else value).numpy(force=True)
+
+
 def matrix(name: str, value: ArrayLike) -> Array:
     """``value`` as rows of real numbers. An array is neither copied nor read."""
     try:
-        array = np.asarray(value)
-    except (TypeError, RuntimeError) as error:  # Such as a tensor in bfloat16, or on a GPU.
+        array = np.asarray(untensored(value))
+        if array.dtype == object and hasattr(value, "columns"):  # Such as true/false beside floats.
+            array = array.astype(np.float64)
+    except (TypeError, ValueError, RuntimeError) as error:
         raise ValueError(f"{name} must convert to a numpy array: {error}") from error
     if not array.ndim:
         raise ValueError(f"{name} must be a dense array, got a {type(value).__name__}")
@@ -105,6 +115,11 @@ def column_names(table: object) -> tuple[str, ...] | None:
     """The columns of a data frame, or None for a plain array."""
     names = getattr(table, "columns", None)
     return None if names is None else tuple(map(str, names))
+
+
+def check_columns(first: tuple[str, ...] | None, second: tuple[str, ...] | None) -> None:
+    if first and second and first != second:
+        raise ValueError("the data frames must have the same columns, in the same order")
 
 
 def row_blocks(rows: Array, elements: int = 2**25) -> Iterator[slice]:

@@ -125,7 +125,7 @@ def test_units_do_not_matter(propagate, scale, shift):
     np.testing.assert_array_equal(model.predict(TEST * scale + shift), expected)
 
 
-def test_one_label_a_class_follows_the_prior():
+def test_one_label_per_class_follows_the_prior():
     model = PMPClassifier().fit(*draw(1), POOL)
     assert (model.beta_, model.ridge_, model.loss_) == (1.5, 0.125, "logistic")
     assert model.selection_.accuracy is None
@@ -208,8 +208,13 @@ def test_null_directions_are_not_whitened():
 def test_the_graph_follows_curved_classes_and_predicts_row_by_row():
     X, y = make_moons(1000, noise=0.05, random_state=0)
     X = np.cos(X @ np.random.default_rng(0).normal(size=(2, 30)) + np.arange(30))
-    linear, graph = (PMPClassifier(propagate=p).fit(X[:6], y[:6], X[:800]) for p in (False, True))
-    assert graph.score(X[800:], y[800:]) > linear.score(X[800:], y[800:])
+    gains = []
+    for rows in np.arange(32).reshape(4, 8):
+        linear, graph = (
+            PMPClassifier(propagate=p).fit(X[rows], y[rows], X[:800]) for p in (False, True)
+        )
+        gains.append(graph.score(X[800:], y[800:]) - linear.score(X[800:], y[800:]))
+    assert np.mean(gains) > 0.05
     singly = np.vstack([graph.predict_proba(row[None]) for row in X[800:820]])
     np.testing.assert_allclose(singly, graph.predict_proba(X[800:820]), atol=1e-6)
 
@@ -249,7 +254,7 @@ def test_copies_with_different_labels_split_the_odds(propagate):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("names", [list("abcdefghijklmnopqrstuvwxy"), list(range(-1, 24))])
+@pytest.mark.parametrize("names", [list("abcdefghijklmnopqrstuvwxy"), list(range(-2, 23))])
 def test_many_classes_of_one_row_and_any_labels(names):
     model = PMPClassifier().fit(POOL[:25].astype(np.float16), np.array(names, object))
     assert model.predict(POOL[:25]).tolist() == names
@@ -260,7 +265,8 @@ def test_many_classes_of_one_row_and_any_labels(names):
     [
         ({"y": np.zeros(20, int)}, "only one class, 0"),
         ({"y": np.linspace(0, 1, 20)}, "Unknown label type: continuous"),
-        ({"y": np.array(["a", None] * 10, object)}, "missing"),
+        ({"y": np.array([None] * 20)}, "every value is missing"),
+        ({"y": np.array(["a", 1] * 10, object)}, "different types"),
         ({"X_unlabeled": POOL[:, :60]}, "X_unlabeled has 60 features, but X has 64"),
         ({"X_unlabeled": Spectrum.from_features(POOL[:, :60])}, "has 60 features"),
         ({"X_unlabeled": POOL[0]}, "X_unlabeled must have shape"),
@@ -281,14 +287,14 @@ def test_the_probe_is_the_classifier_and_checks_its_own_input():
     np.testing.assert_array_equal(bare.predict_proba(TEST), full.predict_proba(TEST))
     with pytest.raises(ValueError, match="60 features, the model 64"):
         bare.predict(TEST[:, :60])
-    with pytest.raises(ValueError, match="missing labels"):
-        bare.fit(X, np.where(y == 3, np.nan, y))
+    with pytest.raises(ValueError, match="infinity"):
+        bare.fit(X, np.where(y == 3, np.inf, y))
 
 
 def test_the_commands_own_estimators_leave_scikit_learn_unloaded():
     code = "from eigendecay import compare_curves, forecast; import sys; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "eigendecay.estimators.classifier.probe" in loaded
+    assert "eigendecay.estimators.classifier.fitting" in loaded
     assert "sklearn" not in loaded
 
 

@@ -105,3 +105,10 @@ def test_bad_input_is_named(change, message):
     X, y = blobs(12, 5, distance=2)
     with pytest.raises(ValueError, match=message):
         forecast(**{"X": X, "y": y} | change)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_class_whose_only_row_is_also_in_another(order):
+    X, y = blobs(12, 5, distance=3, classes=2)
+    found = forecast(np.vstack([X, X[:1]])[::order], np.append(y, 2)[::order])
+    assert 0.5 < found.accuracy[0] < 1

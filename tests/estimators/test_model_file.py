@@ -35,17 +35,19 @@ def rewrite(path, header=(), **changes):
         np.array([3, 1, 2], np.uint8),
         np.array([True, False, True]),
         np.array(["007", "7", "naïve 猫"]),
-        np.array(["", "=1+1", "nan"], object),
+        np.array(["-", "=1+1", "nan"], object),
     ],
 )
 def test_a_saved_model_is_the_same_model(tmp_path, propagate, names):
     table = pd.DataFrame(POOL, columns=["a", "b c", "é", "0"])
     model = PMPClassifier(ridge=np.float32(0.5), propagate=propagate)
-    model.fit(table[:9], names[CODES[:9]], table).save(str(tmp_path / "model.npz"))
+    model.fit(table[:9], names[CODES[:9]], table, missing_label="").save(
+        str(tmp_path / "model.npz")
+    )
     loaded = PMPClassifier.load(tmp_path / "model.npz")
     np.testing.assert_array_equal(loaded.predict_proba(table), model.predict_proba(table))
     assert vars(loaded).keys() == vars(model).keys()
-    for name in vars(model).keys() - {"_votes"}:
+    for name in vars(model).keys() - {"_fitted"}:
         np.testing.assert_array_equal(getattr(loaded, name), getattr(model, name))
     assert loaded.classes_.dtype == model.classes_.dtype
 

@@ -69,3 +69,19 @@ def test_constant_duplicate_and_tiny_columns(rng):
 def test_bad_settings_are_named(settings, message):
     with pytest.raises(ValueError, match=message):
         PMP(**settings).partial_fit(np.eye(3))
+
+
+@pytest.mark.parametrize("rows", [50, 99, 100, 101, 110, 150, 200])
+@pytest.mark.parametrize("decay", [0, 0.5, 1])
+def test_new_rows_are_not_inflated_however_few_were_fitted(rng, rows, decay):
+    X = rng.normal(size=(rows + 500, 100)) * np.arange(1, 101) ** -float(decay)
+    X = X @ np.linalg.qr(rng.normal(size=(100, 100)))[0]
+    pmp = PMP(beta=0).fit(X[:rows])
+    assert pmp.transform(X[rows:]).std() < 1.6 * pmp.transform(X[:rows]).std()
+
+
+def test_few_rows_still_whiten_what_they_can(rng):
+    X = rng.normal(size=(2100, 100)) / np.arange(1, 101)
+    Z = PMP(beta=0, base_rank=1, standardize=False).fit(X[:100]).transform(X[100:])
+    assert X.var(axis=0)[0] / X.var(axis=0)[29] > 800
+    assert Z.var(axis=0)[0] / Z.var(axis=0)[29] < 2

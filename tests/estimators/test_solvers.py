@@ -1,14 +1,25 @@
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+
 import numpy as np
 import pytest
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression, Ridge
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from eigendecay.estimators.classifier.calibration import brier, sharpness
+from eigendecay.estimators.classifier.calibration import HeldOut
 from eigendecay.estimators.classifier.folds import fingerprints, training_folds
 from eigendecay.estimators.classifier.neighbours import nearest
-from eigendecay.estimators.classifier.solvers import Design, logistic, squared
+from eigendecay.estimators.classifier.solvers import ConvergenceWarning, Design, logistic, squared
 from eigendecay.estimators.threads import threads_for
+
+
+def sharpness(scores, labels):
+    return HeldOut(labels, np.ones(len(labels))).sharpness(scores)
+
+
+def brier(logits, labels):
+    return HeldOut(labels, np.ones(len(labels))).brier(logits)
 
 
 def problem(rows, width, classes=3):
@@ -113,3 +124,56 @@ def test_nearest_equals_a_full_sort(points, count):
     rows[-1] *= 9
     expected = np.argsort(-queries @ rows.T, axis=1)[:, :count]
     np.testing.assert_array_equal(nearest(queries, rows, count), expected)
+
+
+@pytest.mark.parametrize("shape", [(30, 50), (90, 4)])
+def test_weighted_folds_match_scikit_learn(shape):
+    X, labels = problem(*shape)
+    weights = np.random.default_rng(0).uniform(0.1, 3, len(X))
+    design, train = Design(X, labels, 3, weights), training_folds(labels, fingerprints(X))
+    solutions = squared(design, train, 2.0), logistic(design, train, 2.0, tolerance=1e-12)
+    for least_squares, regression, used in zip(*solutions, train, strict=True):
+        ridge = Ridge(2.0).fit(X[used], np.eye(3)[labels[used]], weights[used])
+        np.testing.assert_allclose(scores(design, least_squares, X), ridge.predict(X), atol=1e-6)
+        refit = LogisticRegression(C=0.5, tol=1e-10, max_iter=5000)
+        expected = refit.fit(X[used], labels[used], weights[used]).predict_proba(X)
+        ours = softmax(scores(design, regression, X), axis=1)
+        np.testing.assert_allclose(ours, expected, atol=1e-4)
+
+
+def test_a_held_out_row_of_weight_two_counts_as_two_rows():
+    logits, labels = np.random.default_rng(0).normal(size=(3, 9)), np.arange(9) % 3
+    twice = np.r_[0:9, 0:4]
+    weighted, repeated = HeldOut(labels, np.bincount(twice)), HeldOut(labels[twice], np.ones(13))
+    for name in ("brier", "accuracy", "sharpness"):
+        expected = getattr(repeated, name)(logits[:, twice])
+        assert getattr(weighted, name)(logits) == pytest.approx(expected, rel=0.05)
+
+
+def test_a_solver_that_gives_up_says_so(monkeypatch):
+    X, labels = problem(90, 4)
+    monkeypatch.setattr("eigendecay.estimators.classifier.solvers.MAX_STEPS", 2)
+    with pytest.warns(ConvergenceWarning, match="did not converge in 2 steps"):
+        logistic(Design(X, labels, 3), np.ones((1, 90), bool), 1e-3)
+
+
+def test_overlapping_fits_in_threads_give_blas_its_threads_back():
+    first_in, second_in, first_out = Event(), Event(), Event()
+
+    def first():
+        with threads_for(np.eye(2)):
+            first_in.set()
+            second_in.wait(10)
+        first_out.set()
+
+    def second():
+        first_in.wait(10)
+        with threads_for(np.eye(2)):
+            second_in.set()
+            first_out.wait(10)
+
+    with threadpool_limits(2, "blas"):
+        with ThreadPoolExecutor(2) as threads:
+            for job in [threads.submit(first), threads.submit(second)]:
+                job.result()
+        assert {p["num_threads"] for p in threadpool_info() if p["user_api"] == "blas"} == {2}

@@ -71,7 +71,15 @@ def curves(
     X, y = data.labelled_rows()
     pool = None if data.labelled.all() else data.X[~data.labelled]
     found = compare_curves(
-        X, y, counts, betas=exponents, ridge=ridge, repeats=repeats, seed=seed, X_unlabeled=pool
+        X,
+        y,
+        counts,
+        betas=exponents,
+        ridge=ridge,
+        repeats=repeats,
+        seed=seed,
+        X_unlabeled=pool,
+        missing_label="",
     )
     if as_json:
         raw, *others = map(asdict, found)

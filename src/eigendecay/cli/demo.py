@@ -1,6 +1,8 @@
 """``eigendecay demo``."""
 
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from eigendecay.cli.curves import print_curves
 from eigendecay.cli.destinations import (
@@ -13,9 +15,15 @@ from eigendecay.cli.destinations import (
     write_figure,
 )
 
+if TYPE_CHECKING:
+    from eigendecay.arrays import Array
+    from eigendecay.estimators.forecasting import Forecast
+
 DEMO_FILE = Path(__file__).parents[1] / "data" / "cifar10-dinov2.npz"
 TITLE = "DINOv2-small on CIFAR-10"
 POOL_ROWS = 3000
+# One draw of 50 labels moves the forecast by about 7 points, so the demo shows the mean of several.
+DRAWS = 5
 
 
 def demo(
@@ -29,10 +37,7 @@ def demo(
     for pictures in files.values():
         claim(pictures, [], overwrite)
 
-    import numpy as np
-
-    from eigendecay import Pool, Spectrum, compare_curves, forecast
-    from eigendecay.estimators.classifier.probe import Probe
+    from eigendecay import Spectrum, compare_curves
     from eigendecay.files.embeddings import read_embeddings
 
     X, y = read_embeddings(DEMO_FILE).labelled_rows()
@@ -41,18 +46,13 @@ def demo(
     curves = compare_curves(X, y, [10, 20, 50, 100, 200, 500, 1000, 2000])
     print_curves(curves)
 
-    pool, test = Pool(X[:POOL_ROWS]), slice(POOL_ROWS, None)
-    few, many = (
-        np.concatenate([np.flatnonzero(y == label)[:k] for label in range(10)]) for k in (5, 50)
-    )
-    now, later = (
-        np.mean(Probe().fit(X[r], y[r], pool).predict(X[test]) == y[test]) for r in (few, many)
-    )
-    outlook = forecast(X[few], y[few], [len(many)], pool)
+    outlook, observed = few_label_results(X, y)
+    few, many = outlook.sizes
     print(
-        f"\nfit: {len(few)} labels give {now:.1%} on {len(X) - POOL_ROWS:,} other images\n"
-        f"forecast: from those, {len(many)} labels should give {outlook.accuracy[0]:.0%} "
-        f"({outlook.low[0]:.0%} to {outlook.high[0]:.0%}); they give {later:.1%}",
+        f"\nOn {len(X) - POOL_ROWS:,} test images, as the mean of {DRAWS} draws of the labels:\n"
+        f"fit: {few} labels give {observed[few]:.1%}\n"
+        f"forecast: from those {few} alone, {many} labels should give {outlook.accuracy[1]:.0%} "
+        f"({outlook.low[1]:.0%} to {outlook.high[1]:.0%}); they give {observed[many]:.1%}",
         flush=True,
     )
 
@@ -62,4 +62,27 @@ def demo(
 
     write_figure(curves_figure(curves, TITLE), files["curves"])
     write_figure(spectra_figure({TITLE: spectrum}), files["spectrum"])
-    write_figure(forecast_figure(outlook, title=TITLE), files["forecast"])
+    write_figure(forecast_figure(outlook, title=TITLE, observed=observed), files["forecast"])
+
+
+def few_label_results(X: "Array", y: "Array") -> tuple["Forecast", dict[int, float]]:
+    """The mean forecast from 5 labels per class, and the mean test accuracy with 5 and with 50."""
+    import numpy as np
+
+    from eigendecay import Pool, forecast
+    from eigendecay.estimators.classifier.probe import Probe
+
+    pool, test = Pool(X[:POOL_ROWS]), slice(POOL_ROWS, None)
+    by_class = [np.flatnonzero(y[:POOL_ROWS] == label) for label in np.unique(y)]
+    few, many = (
+        [np.concatenate([rows[n * k : (n + 1) * k] for rows in by_class]) for n in range(DRAWS)]
+        for k in (5, 50)
+    )
+    observed = {}
+    for draws in (few, many):
+        models = (Probe().fit(X[rows], y[rows], pool) for rows in draws)
+        observed[len(draws[0])] = float(np.mean([m.predict(X[test]) == y[test] for m in models]))
+    outlooks = [forecast(X[rows], y[rows], X_unlabeled=pool).outlook for rows in few]
+    parts = ("separation", "stderr", "gain")
+    means = {name: np.mean([getattr(each, name) for each in outlooks], axis=0) for name in parts}
+    return replace(outlooks[0], **means).at(np.array(list(observed))), observed

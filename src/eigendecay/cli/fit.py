@@ -80,7 +80,7 @@ def fit(
     X, y = data.labelled_rows()
     note(f"read {data}")
     rows = read_pool(data, pool, label_column, features)
-    model = Probe(exponent, penalty, loss, propagate).fit(X, y, X_unlabeled=rows)
+    model = Probe(exponent, penalty, loss, propagate).fit(X, y, X_unlabeled=rows, missing_label="")
     if data.columns:
         model.feature_names_in_ = np.array(data.columns, object)
     model.save(path)
@@ -105,9 +105,10 @@ def fit(
 
 
 def is_model(path: Path) -> bool:
-    from eigendecay.estimators.classifier.model_file import reading
+    from eigendecay.estimators.classifier.model_file import read_model
 
-    with suppress(ValueError), reading(path):
+    with suppress(ValueError):
+        read_model(path)
         return True
     return False
 

@@ -65,7 +65,9 @@ def forecast(
     data = read_embeddings(file, labels, label_column, id_columns, features)
     X, y = data.labelled_rows()
     note(f"read {data}")
-    found = accuracy.forecast(X, y, counts, read_pool(data, pool, label_column, features))
+    found = accuracy.forecast(
+        X, y, counts, read_pool(data, pool, label_column, features), missing_label=""
+    )
     needed = None if target is None else found.labels_needed(target)
 
     columns = {name: getattr(found, name) for name in ("sizes", "accuracy", "low", "high")}

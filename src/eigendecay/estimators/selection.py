@@ -29,8 +29,9 @@ class Selection:
     """``chosen`` holds the best candidate of each loss in use, and ``shares`` their weights.
 
     The first has the larger share. ``graph_share`` is the weight of the pool's neighbour graph
-    against them. ``accuracy`` is the whole model's on the ``held_out`` rows; it is None without
-    any, and a little hopeful, since the same rows made the choice.
+    against them. ``accuracy`` is the whole model's on the ``held_out`` rows, with each class
+    weighted by its estimated share of the pool. It is None without such rows, and a little
+    hopeful, since the same rows made the choice. ``reason`` says all this in plain sentences.
     """
 
     reason: str
@@ -57,33 +58,3 @@ class Selection:
         for c in sorted(tried, key=lambda c: c.pull == pull):
             cells[betas.index(c.beta), ridges.index(c.ridge)] = getattr(c, score)
         return betas, ridges, cells
-
-
-def explain(
-    chosen: tuple[Candidate, ...],
-    shares: tuple[float, ...],
-    graph_share: float,
-    tried: int,
-    held_out: int,
-    accuracy: float | None,
-) -> str:
-    """A sentence on what was chosen, and why."""
-    best = chosen[0]
-    parts = [
-        "the spectrum as it is" if best.beta is None else f"exponent {best.beta:g}",
-        f"ridge {best.ridge:.2g}",
-        f"the {best.loss} loss",
-    ]
-    what = f"Chose {parts[0]}, {parts[1]} and {parts[2]}"
-    if len(chosen) > 1:
-        what += f", with a {shares[1]:.0%} share for the {chosen[1].loss} loss"
-    if best.pull:
-        what += f", on rows moved {best.pull:.0%} of the way to their unlabelled neighbours"
-    if graph_share:
-        what += f", and gave the neighbour graph {graph_share:.0%} of the vote"
-    if accuracy is None:
-        return f"{what}: no class has two different rows to validate on, so the prior decided."
-    return (
-        f"{what}: of {tried} settings, it had the best Brier score on {held_out} held-out labels "
-        f"once weighed with the prior ({accuracy:.1%} correct)."
-    )

@@ -5,8 +5,9 @@ waits for its slowest thread, and the whole takes several times as long as on on
 """
 
 import sys
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from functools import cache
+from threading import Lock
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
@@ -18,11 +19,32 @@ LARGE_SIDE = 1000
 LARGE_PRODUCT = 5e7
 
 
-def threads_for(rows: Array, outputs: int = 1) -> AbstractContextManager[Any]:
+class _OneThread:
+    """BLAS has one limit for the process, so the first caller sets it and the last restores it."""
+
+    def __init__(self) -> None:
+        self.lock, self.callers, self.limit = Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self.lock:
+            if not self.callers:
+                self.limit.enter_context(_libraries("scipy.linalg" in sys.modules).limit(limits=1))
+            self.callers += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self.lock:
+            self.callers -= 1
+            if not self.callers:
+                self.limit.close()
+
+
+_ONE_THREAD = _OneThread()
+
+
+def threads_for(rows: Array, outputs: int = 1) -> AbstractContextManager[None]:
     """A context for decomposing or fitting ``rows``. If they are small, BLAS gets one thread."""
-    if min(rows.shape) >= LARGE_SIDE or rows.size * outputs >= LARGE_PRODUCT:
-        return nullcontext()
-    return _libraries("scipy.linalg" in sys.modules).limit(limits=1)  # type: ignore[no-any-return]
+    large = min(rows.shape) >= LARGE_SIDE or rows.size * outputs >= LARGE_PRODUCT
+    return nullcontext() if large else _ONE_THREAD
 
 
 @cache

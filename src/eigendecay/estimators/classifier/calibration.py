@@ -1,14 +1,14 @@
-"""From scores to probabilities: one temperature, fitted on held-out rows."""
+"""Judging scores on held-out labels, and turning them into probabilities by one temperature."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from eigendecay.arrays import Array, IntArray
+from eigendecay.estimators import constants
+from eigendecay.estimators.classifier.solvers import warn_unconverged
 
-# The prior on the spread of calibrated logits: its median, and the deviation of its logarithm.
-TYPICAL_SPREAD = 1.5
-SPREAD_DOUBT = 0.6
-# The spread where nothing can be held out, so that each class was learnt from one row.
-ONE_ROW_SPREAD = 1.1
+MAX_STEPS = 30
 
 
 def softmax(scores: Array, axis: int = 0) -> Array:
@@ -22,28 +22,65 @@ def spread(scores: Array) -> float:
     return float(np.sqrt(scores.var(axis=0).mean())) or 1.0
 
 
-def sharpness(scores: Array, labels: IntArray) -> float:
-    """The most probable factor from held-out ``scores`` (classes, rows) to logits.
+@dataclass(frozen=True)
+class HeldOut:
+    """The held-out rows' labels, and how many rows each counts for. Scores are (classes, rows)."""
 
-    The prior keeps it finite when every row is right, and positive when most are wrong.
-    """
-    unit = spread(scores)
-    gaps = (scores - scores[labels, np.arange(len(labels))]) / unit
-    centre = level = float(np.log(TYPICAL_SPREAD))
-    for _ in range(30):
-        logits = gaps * float(np.exp(level))
-        weighted = softmax(logits) * logits
-        means = weighted.sum(axis=0)
-        slope = means.sum() + (level - centre) / SPREAD_DOUBT**2
-        bend = np.vdot(weighted, logits) - means @ means + max(means.sum(), 0) + SPREAD_DOUBT**-2
-        level -= (step := float(np.clip(slope / bend, -1, 1)))
-        if abs(step) < 0.01:
-            break
-    return float(np.exp(level)) / unit
+    labels: IntArray
+    weights: Array
 
+    def __len__(self) -> int:
+        return len(self.labels)
 
-def brier(logits: Array, labels: IntArray) -> float:
-    """The mean squared distance from the probabilities to the truth: 0 is perfect, 2 the worst."""
-    errors = softmax(logits)
-    errors[labels, np.arange(len(labels))] -= 1
-    return float(np.vdot(errors, errors)) / len(labels)
+    def sharpness(self, scores: Array) -> float:
+        """The most probable factor from ``scores`` to logits.
+
+        The prior keeps it finite when every row is right, and positive when most are wrong.
+        """
+        unit, precision = spread(scores), constants.SPREAD_DOUBT**-2
+        gaps = (scores - scores[self.labels, np.arange(len(self))]) / unit
+        centre = level = float(np.log(constants.TYPICAL_SPREAD))
+        for _ in range(MAX_STEPS):
+            logits = gaps * float(np.exp(level))
+            weighted = softmax(logits) * logits
+            means = weighted.sum(axis=0)
+            variances = np.einsum("cn,cn->n", weighted, logits) - means**2
+            slope = means @ self.weights
+            bend = variances @ self.weights + max(slope, 0) + precision
+            step = float(np.clip((slope + (level - centre) * precision) / bend, -1, 1))
+            level -= step
+            if abs(step) < 0.01:
+                break
+        else:
+            warn_unconverged("the calibration", MAX_STEPS, "probabilities may be off")
+        return float(np.exp(level)) / unit
+
+    def brier(self, logits: Array) -> float:
+        """The mean squared distance from the probabilities to the truth, from 0 (best) to 2."""
+        errors = softmax(logits)
+        errors[self.labels, np.arange(len(self))] -= 1
+        return self.mean(np.einsum("cn,cn->n", errors, errors))
+
+    def misfit(self, brier: float) -> float:
+        """Minus the log likelihood of errors of unknown size, counting one more row as a miss."""
+        rows = float(self.weights.sum())
+        return rows / 2 * float(np.log(brier + 2 / rows))
+
+    def accuracy(self, scores: Array) -> float:
+        return self.mean(scores.argmax(axis=0) == self.labels)
+
+    def beats_guessing(self, scores: Array) -> bool:
+        """Whether the mean recall is clearly above a guess's, or at least halfway from it to 1.
+
+        The margin is wide, since these scores are the best of many that were tried.
+        """
+        counts = np.bincount(self.labels)[self.labels]
+        weights = 1 / counts / np.sum(1 / counts)
+        centred = scores - (scores @ weights)[:, None]  # A rare class can be ranked well and lose.
+        chance = 1 / len(scores)
+        error = np.sqrt(chance * (1 - chance) * (weights @ weights))
+        recall = (centred.argmax(axis=0) == self.labels) @ weights
+        return bool(recall - chance > min(3.5 * error, (1 - chance) / 2))
+
+    def mean(self, values: Array) -> float:
+        return float(np.average(values, weights=self.weights.astype(np.float64)))

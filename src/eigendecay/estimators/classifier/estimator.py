@@ -2,11 +2,12 @@
 
 from os import PathLike
 
+import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from eigendecay.arrays import Array
+from eigendecay.arrays import Array, untensored
 from eigendecay.estimators.classifier.probe import Probe
 
 
@@ -45,9 +46,18 @@ class PMPClassifier(Probe, ClassifierMixin, BaseEstimator):  # type: ignore[misc
         check_is_fitted(self, "coef_")
         super().save(path)
 
-    def _labelled(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
-        return super()._labelled(*validate_data(self, X, y, ensure_all_finite=False))
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The share of the rows whose predicted class is their label in ``y``."""
+        return float(super().score(X, untensored(y), sample_weight))
 
-    def _new(self, X: ArrayLike) -> Array:
+    def _checked_training(self, X: ArrayLike, y: ArrayLike) -> tuple[ArrayLike, ArrayLike]:
+        """scikit-learn's own check of ``y`` would refuse the missing labels."""
+        if y is None:
+            raise ValueError("PMPClassifier requires y to be passed, but the target y is None")
+        rows = validate_data(self, untensored(X), ensure_all_finite=False)
+        return rows, column_or_1d(np.asarray(untensored(y)), warn=True)
+
+    def _checked_rows(self, X: ArrayLike) -> Array:
         check_is_fitted(self, "coef_")
-        return super()._new(validate_data(self, X, reset=False, ensure_all_finite=False))
+        rows = validate_data(self, untensored(X), reset=False, ensure_all_finite=False)
+        return super()._checked_rows(rows)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eigendecay.arrays import Array, IntArray
+from eigendecay.arrays import Array, FloatArray, IntArray
 
 FOLDS = 5
 ENOUGH_ROWS = 1000
@@ -15,25 +15,44 @@ def fingerprints(rows: Array) -> Array:
     return np.asarray(np.einsum("ij,j->i", bits, weights | np.uint64(1)))
 
 
-def training_folds(labels: IntArray, keys: Array) -> Array:
+def training_folds(labels: IntArray, keys: Array, shares: FloatArray | None = None) -> Array:
     """Stratified folds (folds, rows), true where a row is for training.
 
-    Rows with equal ``keys`` stay together, so a copy never vouches for its original. A class's
-    only row is never held out, so one label a class gives no folds. A large set gets only as
-    many folds as hold out about a thousand rows.
+    Rows with equal ``keys`` stay together, so a copy never vouches for its original. Every fold
+    trains on every class, so one label per class gives no folds. A large set gets only as many
+    folds as hold out about a thousand rows.
 
     >>> training_folds(np.array([0, 0, 1, 1, 2]), np.arange(5)).astype(int)
     array([[0, 1, 0, 1, 1],
            [1, 0, 1, 0, 1]])
     """
     _, first, group = np.unique(keys, return_index=True, return_inverse=True)
-    sizes = np.bincount(labels[first])
+    sizes = np.bincount(labels[first], minlength=labels.max() + 1)
     order = np.lexsort((first, labels[first]))
     order = order[sizes[labels[first[order]]] > 1]
     if not len(order):
         return np.ones((0, len(labels)), dtype=bool)
-    count = max(min(FOLDS, sizes.max()), len(labels) // ENOUGH_ROWS)
+    # More folds than a typical class has rows would hold out some classes while others stay whole.
+    mass = sizes if shares is None else shares
+    typical = np.quantile(sizes, 0.5, weights=mass, method="inverted_cdf")
+    count = max(min(FOLDS, max(int(typical), 2)), len(labels) // ENOUGH_ROWS)
     fold = np.full(len(first), -1)
     fold[order] = np.arange(len(order)) % count
     needed = min(count, -(-ENOUGH_ROWS * count // len(order)))
-    return np.asarray(fold[group] != np.arange(needed)[:, None])
+    train = fold[group] != np.arange(needed)[:, None]
+    for used in train:  # Copies under other labels can take all of a class's rows with them.
+        lost = np.bincount(labels, used) == 0
+        used |= np.isin(group, group[lost[labels]])
+    return np.asarray(train[~train.all(axis=1)])
+
+
+def validation_folds(labels: IntArray, keys: Array, shares: FloatArray) -> Array:
+    """The ``training_folds``, or none if their held-out rows would not stand for the pool.
+
+    For that they need two classes, and three quarters of the pool by the classes' ``shares``.
+    Otherwise the best setting would be whichever favours the classes that have several rows.
+    """
+    folds = training_folds(labels, keys, shares)
+    _, first = np.unique(keys, return_index=True)
+    several = np.bincount(labels[first], minlength=len(shares)) > 1
+    return folds if several.sum() > 1 and shares @ several > 0.749 else folds[:0]

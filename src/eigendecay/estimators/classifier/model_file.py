@@ -1,14 +1,16 @@
 """The model file: a NumPy ``.npz`` of plain arrays and a JSON header. Nothing is pickled."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from eigendecay.arrays import Array
+from eigendecay.estimators.classifier.fitting import Fitted
+from eigendecay.estimators.classifier.graph import Votes
+from eigendecay.estimators.selection import Candidate, Selection
 from eigendecay.files.atomic import atomic
 from eigendecay.files.errors import naming, parsing
 from eigendecay.files.formats.arrays import read_npz
@@ -16,36 +18,96 @@ from eigendecay.files.formats.arrays import read_npz
 FORMAT = "eigendecay-classifier"
 VERSION = 1
 KIND = "an eigendecay model"
+SETTINGS = ("beta", "loss", "propagate", "ridge")
 
 
-def write(path: Path, header: dict[str, Any], arrays: dict[str, Any]) -> None:
-    text = json.dumps({"format": FORMAT, "version": VERSION, **header}, default=np.generic.item)
+@dataclass(frozen=True)
+class Stored:
+    """What the file holds. ``params`` are the classifier's constructor's."""
+
+    params: dict[str, Any]
+    classes: Array
+    feature_names: Array | None
+    fitted: Fitted
+
+
+def write_model(path: Path, model: Stored) -> None:
+    fitted = model.fitted
+    header = {"format": FORMAT, "version": VERSION, "params": model.params}
+    header |= {"base_rank": fitted.base_rank, "selection": asdict(fitted.selection)}
+    arrays: dict[str, Any] = {"coef": fitted.coef, "intercept": fitted.intercept}
+    arrays["eigenvalues"] = fitted.eigenvalues
+    if model.classes.dtype == object:
+        header["classes"] = model.classes.tolist()
+    else:
+        arrays["classes"] = model.classes
+    if model.feature_names is not None:
+        header["feature_names"] = model.feature_names.tolist()
+    if fitted.votes is not None:
+        arrays |= {f"graph_{name}": value for name, value in vars(fitted.votes).items()}
+    text = json.dumps(header, default=np.generic.item)
     with atomic(path) as scratch, scratch.open("wb") as file:
         np.savez(file, header=np.frombuffer(text.encode(), np.uint8), **arrays)
 
 
-@contextmanager
-def reading(path: Path) -> Iterator[tuple[dict[str, Any], dict[str, Array]]]:
-    """Yield the header and the arrays. Whatever fails in the block is reported as damage."""
+def read_model(path: Path) -> Stored:
+    """The stored model. Anything amiss in the file is reported as damage."""
     path.stat()  # A missing file is not a damaged one.
     with naming(path):
         arrays = read_npz(path)
+        header = _header(arrays)
         with parsing(KIND):
-            header = json.loads(arrays["header"].tobytes())
-            if header["format"] != FORMAT:
-                raise ValueError(f"its format is {header['format']!r}")
-            newer = header["version"] > VERSION
-        if newer:
-            raise ValueError(
-                f"its format is version {header['version']}, and this release reads up to "
-                f"{VERSION}: upgrade eigendecay"
+            listed, names = header.get("classes"), header.get("feature_names")
+            classes = arrays["classes"] if listed is None else np.array(listed, object)
+            (count,), (width,) = classes.shape, arrays["eigenvalues"].shape
+            return Stored(
+                {name: header["params"][name] for name in SETTINGS},
+                classes,
+                None if names is None else np.array(names, object).reshape(width),
+                _fitted(header, arrays, count, width),
             )
-        with parsing(KIND):
-            yield header, arrays
 
 
-def checked(arrays: dict[str, Array], name: str, *shape: int) -> Array:
-    """The named array, once it is known to have this shape and to be finite."""
-    if arrays[name].shape != shape or not np.isfinite(arrays[name]).all():
-        raise ValueError(f"{name} is not a finite array of shape {shape}")
-    return arrays[name]
+def _header(arrays: dict[str, Array]) -> dict[str, Any]:
+    with parsing(KIND):
+        header: dict[str, Any] = json.loads(arrays["header"].tobytes())
+        if header["format"] != FORMAT:
+            raise ValueError(f"its format is {header['format']!r}")
+        newer = header["version"] > VERSION
+    if newer:
+        raise ValueError(
+            f"its format is version {header['version']}, and this release reads up to "
+            f"{VERSION}: upgrade eigendecay"
+        )
+    return header
+
+
+def _fitted(header: dict[str, Any], arrays: dict[str, Array], classes: int, width: int) -> Fitted:
+    def checked(name: str, *shape: int) -> Array:
+        if arrays[name].shape != shape or not np.isfinite(arrays[name]).all():
+            raise ValueError(f"{name} is not a finite array of shape {shape}")
+        return arrays[name]
+
+    selection, votes = _selection(header["selection"]), None
+    if selection.graph_share:
+        nodes, rank = arrays["graph_points"].shape
+        votes = Votes(
+            checked("graph_mean", width),
+            checked("graph_lens", width, rank),
+            checked("graph_points", nodes, rank),
+            checked("graph_balance", nodes),
+            checked("graph_logits", nodes, classes),
+        )
+    outputs = 1 if classes == 2 else classes
+    coef, intercept = checked("coef", outputs, width), checked("intercept", outputs)
+    eigenvalues = checked("eigenvalues", width)
+    return Fitted(coef, intercept, votes, eigenvalues, header["base_rank"], selection)
+
+
+def _selection(record: dict[str, Any]) -> Selection:
+    for key in ("chosen", "candidates"):
+        record[key] = tuple(Candidate(**fields) for fields in record[key])
+    if not record["chosen"]:
+        raise ValueError("it has no chosen setting")
+    record["shares"] = tuple(record["shares"])
+    return Selection(**record)

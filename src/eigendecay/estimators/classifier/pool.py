@@ -1,36 +1,52 @@
 """Unlabelled rows, prepared once for any number of fits."""
 
-from collections.abc import Callable, Hashable, Iterable
-from typing import Any, TypeVar
+from collections.abc import Callable, Hashable
+from copy import copy
+from dataclasses import replace
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigendecay.arrays import Array, FloatArray, column_names, feature_matrix, finite, row_blocks
+from eigendecay.arrays import Array, IntArray, column_names, feature_matrix, finite, row_blocks
+from eigendecay.estimators import constants
 from eigendecay.estimators.classifier.folds import fingerprints
 from eigendecay.estimators.classifier.neighbours import averaging, nearest, unit
 from eigendecay.estimators.spectrum.covariance import Spectrum
+from eigendecay.estimators.spectrum.gains import safe_gains
 from eigendecay.estimators.spectrum.moments import Moments
-from eigendecay.theory.pmp import pmp_gains
+from eigendecay.estimators.spectrum.outliers import Fence
 
 T = TypeVar("T")
 
-SEARCH_BETA = 1.0
-SEARCH_RANK = 128
-ROWS_A_CLASS = 100
+ROWS_PER_CLASS = 100
 LEAST_SAMPLE = 6000
 
 
 class Pool:
-    """Pass one as ``X_unlabeled`` to share its decomposition and its graph among many fits.
+    """Unlabelled rows whose decomposition and graph many fits share. Pass it as ``X_unlabeled``.
 
     The result is the same as from the rows themselves, which are neither copied nor changed.
     """
 
     def __init__(self, X: ArrayLike) -> None:
         self.rows = feature_matrix("X_unlabeled", X)
-        self.spectrum = Spectrum(Moments.of(X, "X_unlabeled"))
+        self._screen(Fence.around(self.rows), column_names(X))
+
+    def _screen(self, fence: Fence, columns: tuple[str, ...] | None) -> None:
+        self.fence = fence
+        moments = Moments.of(self.rows, "X_unlabeled", fence)
+        self.spectrum = Spectrum(replace(moments, columns=columns))
         self._kept: dict[Hashable, Any] = {}
+
+    def admitting(self, labelled: Array, labels: IntArray) -> Self:
+        """This pool or, if its outliers include a whole labelled class, one that keeps them."""
+        fence = self.fence.admitting(labelled, labels)
+        if fence is self.fence:
+            return self
+        wider = copy(self)
+        wider._screen(fence, self.spectrum.moments.columns)
+        return wider
 
     def kept(self, key: Hashable, make: Callable[[], T]) -> T:
         """The result of ``make``, which runs once for each key."""
@@ -39,11 +55,12 @@ class Pool:
         return self._kept[key]  # type: ignore[no-any-return]
 
     def sample(self, most: int) -> Array:
-        """At most ``most`` rows in their order, chosen at random if there are more."""
-        if len(self.rows) <= most:
+        """At most ``most`` rows that are not outliers, in their order, chosen at random."""
+        count = len(self.rows)
+        if count <= most and not len(self.spectrum.outliers):
             return self.rows
-        chosen = np.random.default_rng(0).choice(len(self.rows), most, replace=False)
-        return self.rows[np.sort(chosen)]
+        chosen = np.random.default_rng(0).choice(count, min(most, count), replace=False)
+        return self.rows[np.setdiff1d(chosen, self.spectrum.outliers)]
 
     def surroundings(self, labelled: Array, classes: int, base_rank: int) -> Array | None:
         """For each standardised labelled row, the mean of its nearest unlabelled rows.
@@ -52,8 +69,8 @@ class Pool:
         of the labelled row. Labelled rows are nobody's neighbours, or they would leak into the
         folds that hold them out. The result is None when they make up most of the pool.
         """
-        lens = search_lens(self.spectrum, base_rank, max(SEARCH_RANK, 2 * base_rank))
-        most = max(LEAST_SAMPLE, ROWS_A_CLASS * min(classes, 200))
+        lens = search_lens(self.spectrum, base_rank, max(constants.NEIGHBOUR_RANK, 2 * base_rank))
+        most = max(LEAST_SAMPLE, ROWS_PER_CLASS * min(classes, 200))
 
         def prepare() -> tuple[Array, Array, Array, Array]:
             rows = standardised(self.spectrum, self.sample(most))
@@ -62,41 +79,13 @@ class Pool:
 
         rows, keys, points, lengths = self.kept(("sample", most, base_rank), prepare)
         free = np.flatnonzero(~np.isin(keys, fingerprints(labelled)) & (lengths > 0))
-        count = len(free) // (4 * classes)
+        count = len(free) // (constants.NEIGHBOURHOODS_PER_CLASS * classes)
         if count < 2 or 2 * len(free) < len(rows):
             return None
         queries = labelled @ lens
         found = free[nearest(queries, points[free], count)]
         weights = np.linalg.norm(queries, axis=1, keepdims=True) / (count * lengths[found])
         return np.asarray(averaging(found, weights, len(rows)) @ rows)
-
-
-def pool_for(X: Array, names: Iterable[str], given: Any) -> Pool | Spectrum:
-    """The pool for labelled ``X`` with these column ``names``. A small one gains rows it lacks."""
-    if given is None:
-        return Pool(X)
-    if isinstance(given, Spectrum):
-        _same_width(len(given.mean), X)
-        return given
-    columns = given.spectrum.moments.columns if isinstance(given, Pool) else column_names(given)
-    if columns and tuple(names) not in ((), columns):
-        _same_width(len(columns), X)
-        raise ValueError("X_unlabeled must have the columns of X, in the same order")
-    rows = given.rows if isinstance(given, Pool) else np.asarray(given)
-    if rows.shape[:1] == (0,):
-        return Pool(X)
-    rows = feature_matrix("X_unlabeled", rows)
-    _same_width(rows.shape[1], X)
-    if len(rows) < max(len(X), 2 * X.shape[1]):
-        missing = ~np.isin(fingerprints(X), fingerprints(finite("X_unlabeled", rows)))
-        if missing.any():
-            return Pool(np.vstack([rows, X[missing]]))
-    return given if isinstance(given, Pool) else Pool(rows)
-
-
-def _same_width(width: int, X: Array) -> None:
-    if width != X.shape[1]:
-        raise ValueError(f"X_unlabeled has {width} features, but X has {X.shape[1]}")
 
 
 def standardised(spectrum: Spectrum, rows: Array) -> Array:
@@ -111,17 +100,5 @@ def standardised(spectrum: Spectrum, rows: Array) -> Array:
 def search_lens(spectrum: Spectrum, base_rank: int, rank: int) -> Array:
     """The map from standardised rows to the leading PMP coordinates, where neighbours are found."""
     rank = min(rank, spectrum.rank)
-    gains = safe_gains(spectrum, SEARCH_BETA, base_rank)
+    gains = safe_gains(spectrum, constants.NEIGHBOUR_BETA, base_rank)
     return np.asarray(spectrum.directions[:, :rank] * gains[:rank], dtype=np.float32)
-
-
-def safe_gains(spectrum: Spectrum, beta: float | None, base_rank: int) -> FloatArray:
-    """PMP's gain on each mode that is not null. No exponent leaves the spectrum alone.
-
-    With under two rows a mode, the smallest eigenvalues lie far below what new rows will show,
-    so modes are then damped but never amplified.
-    """
-    if beta is None:
-        return np.ones(spectrum.rank)
-    gains = pmp_gains(spectrum.eigenvalues, beta, base_rank)[: spectrum.rank]
-    return np.minimum(gains, 1) if spectrum.moments.count < 2 * spectrum.rank else gains

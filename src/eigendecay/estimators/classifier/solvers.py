@@ -4,6 +4,7 @@ Both losses leave the intercept free, and work in coordinates that make the rows
 diagonal. There are at most as many of those as rows, so few labels mean a small problem.
 """
 
+import warnings
 from collections import deque
 from functools import cached_property
 
@@ -17,20 +18,34 @@ MAX_STEPS = 200
 MEMORY = 5
 
 
+class ConvergenceWarning(RuntimeWarning):
+    """A solver reached its limit on steps before its tolerance."""
+
+
+def warn_unconverged(what: str, steps: int, advice: str) -> None:
+    message = f"{what} did not converge in {steps} steps: {advice}"
+    warnings.warn(message, ConvergenceWarning, stacklevel=2)
+
+
 class Design:
-    """Labelled ``rows`` (n, d), decomposed once for every loss, ridge and fold.
+    """Labelled ``rows`` (n, d) and their ``weights``, decomposed once for all losses and folds.
 
     A solver takes ``train`` (folds, n), true for the rows that a fold may learn from, and gives
     a solution (folds, classes, coordinates), which ``affine`` turns into a map on the rows.
     """
 
-    def __init__(self, rows: Array, labels: IntArray, classes: int) -> None:
+    def __init__(
+        self, rows: Array, labels: IntArray, classes: int, weights: Array | None = None
+    ) -> None:
         dtype = np.float32 if rows.size >= SINGLE_PRECISION_FROM else np.float64
-        self.mean = rows.mean(axis=0, dtype=np.float64).astype(dtype)
+        self.weights = np.ones(len(rows), dtype) if weights is None else weights.astype(dtype)
+        total, roots = self.weights.sum(), np.sqrt(self.weights)[:, None]
+        self.mean = np.einsum("n,nd->d", self.weights / total, rows, dtype=np.float64).astype(dtype)
         centred = np.subtract(rows, self.mean, dtype=dtype)
+        centred *= roots
         squares, self.basis, coordinates = thin_svd(centred, 16 * float(np.finfo(dtype).eps), 1)
-        self.matrix = _with_ones(coordinates)
-        self.squares = np.append(squares, dtype(len(rows)))
+        self.matrix = _with_ones(coordinates / roots)
+        self.squares = np.append(squares, total)
         self.penalised = np.append(np.ones_like(squares), dtype(0))
         self.targets = (labels == np.arange(classes)[:, None]).astype(dtype)
 
@@ -45,15 +60,15 @@ class Design:
 
     def imitating(self, other: "Design", solutions: Array) -> Array:
         """The solutions here whose scores are nearest those of ``solutions`` on the same labels."""
-        return np.asarray(solutions @ other.matrix.T @ self.matrix / self.squares)
+        return np.asarray((solutions @ other.matrix.T * self.weights) @ self.matrix / self.squares)
 
     @cached_property
     def class_sums(self) -> Array:
-        return np.asarray(self.targets @ self.matrix)
+        return np.asarray((self.targets * self.weights) @ self.matrix)
 
 
 def squared(design: Design, train: Array, ridge: float, start: Array | None = None) -> Array:
-    """Minimise ``sum |onehot(y) - W x - b|^2 + ridge |W|^2`` exactly. ``start`` is not needed.
+    """Minimise ``sum w |onehot(y) - W x - b|^2 + ridge |W|^2`` exactly, with no need to ``start``.
 
     The fit to all rows is a division. Woodbury's identity then takes each fold's rows out of it,
     by a system in those rows or in the coordinates, whichever are fewer.
@@ -62,9 +77,10 @@ def squared(design: Design, train: Array, ridge: float, start: Array | None = No
     whole = design.class_sums * inverse
     solutions = np.repeat(whole[None], len(train), axis=0)
     for solution, used in zip(solutions, train, strict=True):
-        out = design.matrix[~used]
+        roots = np.sqrt(design.weights[~used])
+        out = design.matrix[~used] * roots[:, None]
         influence = out * inverse
-        residuals = design.targets[:, ~used] - whole @ out.T
+        residuals = design.targets[:, ~used] * roots - whole @ out.T
         identity = np.eye(min(out.shape), dtype=out.dtype)
         if len(out) <= len(inverse):
             solution -= np.linalg.solve(identity - influence @ out.T, residuals.T).T @ influence
@@ -76,14 +92,14 @@ def squared(design: Design, train: Array, ridge: float, start: Array | None = No
 def logistic(
     design: Design, train: Array, ridge: float, start: Array | None = None, tolerance: float = 1e-3
 ) -> Array:
-    """Minimise ``sum cross_entropy(y, W x + b) + ridge |W|^2 / 2`` by L-BFGS over all folds.
+    """Minimise ``sum w cross_entropy(y, W x + b) + ridge |W|^2 / 2`` by L-BFGS, for all folds.
 
     The diagonal Gram matrix times the loss's mean curvature preconditions it. It stops when the
     next step promises less than ``tolerance`` of the objective.
     """
     matrix, targets = design.matrix, design.targets
     penalty = ridge * design.penalised
-    used = train[:, None, :].astype(matrix.dtype)
+    used = train[:, None, :] * design.weights
 
     def evaluate(point: Array) -> tuple[float, Array, Array]:
         scores = (point.reshape(-1, len(penalty)) @ matrix.T).reshape(-1, *targets.shape)
@@ -99,7 +115,7 @@ def logistic(
         odds *= used
         pull = point * penalty
         gradient = (odds.reshape(-1, len(matrix)) @ matrix).reshape(point.shape) + pull
-        value = losses[train].sum(dtype=np.float64) + float(np.vdot(point, pull)) / 2
+        value = (losses * used[:, 0]).sum(dtype=np.float64) + float(np.vdot(point, pull)) / 2
         return value, gradient, 1 / (curvature * design.squares + penalty)
 
     shape = len(train), len(targets), len(penalty)
@@ -117,11 +133,12 @@ def logistic(
                 break
             step, promised = step / 3, promised / 3
         else:
-            break
+            return point
         change = trial[1] - gradient
         if (bend := float(np.vdot(step, change))) > 0:
             history.append((step, change, bend))
         point, (value, gradient, scaling) = point + step, trial
+    warn_unconverged(f"the logistic loss at ridge {ridge:.2g}", MAX_STEPS, "try a larger ridge")
     return point
 
 

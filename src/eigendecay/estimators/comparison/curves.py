@@ -7,24 +7,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eigendecay.arrays import (
-    Array,
     FloatArray,
     IntArray,
-    check_classes,
-    check_finite,
     column_names,
     feature_matrix,
-    finite,
-    matrix,
     nonnegative,
 )
-from eigendecay.estimators.classifier.pool import Pool
 from eigendecay.estimators.comparison.accuracy import predicted_accuracy
+from eigendecay.estimators.comparison.inputs import split_rows, targets
 from eigendecay.estimators.spectrum.covariance import Spectrum
+from eigendecay.estimators.spectrum.gains import safe_gains
 from eigendecay.estimators.task import Sample, Task
 from eigendecay.estimators.threads import threads_for
 from eigendecay.sim.ridge import ObservedCurve, checked_sizes, squared_error, subset_scores
-from eigendecay.theory.pmp import pmp_gains
 
 FOLDS = 4
 MIN_ROWS = 40
@@ -79,6 +74,8 @@ def compare_curves(
     repeats: int = 8,
     seed: int = 0,
     X_unlabeled: ArrayLike | None = None,
+    missing_label: object = None,
+    keep_outliers: bool = False,
 ) -> list[Curves]:
     """Learning curves of ridge regression on standardised ``X``, then on PMP at each of ``betas``.
 
@@ -86,33 +83,26 @@ def compare_curves(
     into four folds, and each takes a turn as the test set. Of the other three, one fits PMP (with
     ``X_unlabeled``) and two give the prediction and the ``repeats`` training subsets of each size.
     So ``sizes`` reach half the rows. By default the theory picks each ridge.
+
+    The result has a ``Curves`` for the standardised features, then one for each exponent. Rows
+    without a label, as ``PMPClassifier.fit`` reads ``missing_label``, count as unlabelled. Unless
+    ``keep_outliers``, rows far from all others are left out, and an ``OutlierWarning`` names them.
     """
     rows = feature_matrix("X", X)
-    if len(labels := np.atleast_1d(y)) != len(rows):
-        raise ValueError(f"X has {len(rows)} rows but y has {len(labels)}")
-    if len(rows) < MIN_ROWS:
-        raise ValueError(f"curves need at least {MIN_ROWS} labelled rows, got {len(rows)}")
-    if sizes is None:
-        sizes = np.geomspace(10, min(len(rows), USUAL_ROWS) // FOLDS * 2, 12).round()
-    counts = np.unique(checked_sizes(sizes, ridge or 0.0, repeats))
-    if counts[0] < 1 or counts[-1] > len(rows) // FOLDS * 2:
-        raise ValueError(
-            f"sizes must be from 1 to {len(rows) // FOLDS * 2}, half the labelled rows"
-        )
+    labels, usable, extra = split_rows(
+        rows, column_names(X), y, X_unlabeled, missing_label, keep_outliers
+    )
+    counts = _checked_sizes(sizes, len(usable), ridge, repeats)
     nonnegative("beta", betas)
     exponents = [None, *betas]
 
     rng = np.random.default_rng(seed)
-    used = rng.permutation(len(rows))[: max(USUAL_ROWS, 2 * int(counts[-1]) + FOLDS)]
-    check_finite("X", rows)
-    Y, classes = _targets(labels, used)
-    extra = [] if X_unlabeled is None else [Pool(X_unlabeled).spectrum]
-    for spectrum in extra:
-        spectrum.moments.check_columns(column_names(X))
+    used = rng.permutation(usable)[: max(USUAL_ROWS, 2 * int(counts[-1]) + FOLDS)]
+    Y, classes = targets(labels[used])
 
     folds: list[list[_Fold]] = [[] for _ in exponents]
     parts = np.array_split(np.arange(len(used)), FOLDS)
-    spectra = [Spectrum.from_features(rows[used[part]]) for part in parts]
+    spectra = [Spectrum.from_features(rows[used[part]], keep_outliers=True) for part in parts]
     for k, test in enumerate(parts):
         apart, *others = (np.arange(1, FOLDS) + k) % FOLDS
         pool = np.concatenate([parts[i] for i in others])
@@ -129,20 +119,17 @@ def compare_curves(
     return [_combine(beta, counts, results) for beta, results in zip(exponents, folds, strict=True)]
 
 
-def _targets(labels: Array, used: IntArray) -> tuple[FloatArray, bool]:
-    """The used rows' targets (rows, outputs), and whether they are one-hot classes."""
-    columns = labels.reshape(len(labels), -1)
-    if labels.dtype.kind == "f":
-        finite("y", columns)
-    if (columns == columns[0]).all():
-        raise ValueError("every row has the same label, so there is nothing to learn")
-    if columns.shape[1] > 1 or (labels.dtype.kind == "f" and (labels % 1).any()):
-        return matrix("y", columns)[used].astype(np.float64), False
-    classes, codes = np.unique(columns[used, 0], return_inverse=True)
-    if len(classes) > len(used) // 2:
-        raise ValueError(f"y has {len(classes)} classes in {len(used)} rows; are they ids?")
-    check_classes(len(classes), len(used))
-    return (codes[:, None] == np.arange(len(classes))).astype(np.float64), True
+def _checked_sizes(
+    sizes: ArrayLike | None, rows: int, ridge: float | None, repeats: int
+) -> IntArray:
+    if rows < MIN_ROWS:
+        raise ValueError(f"curves need at least {MIN_ROWS} labelled rows, got {rows}")
+    if sizes is None:
+        sizes = np.geomspace(10, min(rows, USUAL_ROWS) // FOLDS * 2, 12).round()
+    counts = np.unique(checked_sizes(sizes, ridge or 0.0, repeats))
+    if counts[0] < 1 or counts[-1] > rows // FOLDS * 2:
+        raise ValueError(f"sizes must be from 1 to {rows // FOLDS * 2}, half the labelled rows")
+    return counts
 
 
 def _features(
@@ -150,10 +137,10 @@ def _features(
 ) -> Iterator[FloatArray]:
     """Standardised features, then PMP's up to a rotation, which ridge regression ignores."""
     yield centred * for_raw.scaling
-    if betas:
-        principal = centred @ for_pmp.axes
+    if len(betas):
+        coordinates = centred @ for_pmp.axes
         for beta in betas:
-            yield principal * pmp_gains(for_pmp.eigenvalues, beta)[: for_pmp.rank]
+            yield coordinates * safe_gains(for_pmp, beta)
 
 
 def _measure(

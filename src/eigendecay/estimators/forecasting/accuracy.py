@@ -1,27 +1,23 @@
 """The accuracy that more labels would buy."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from eigendecay.arrays import Array, FloatArray, IntArray, column_names
+from eigendecay.estimators import constants
+from eigendecay.estimators.classifier.examples import Examples, examples
+from eigendecay.estimators.classifier.fitting import fit_classifier
 from eigendecay.estimators.classifier.folds import fingerprints, training_folds
-from eigendecay.estimators.classifier.labels import checked_examples, encode_labels
 from eigendecay.estimators.classifier.pool import Pool
-from eigendecay.estimators.classifier.probe import Probe
+from eigendecay.estimators.classifier.search import Grid
+from eigendecay.estimators.classifier.shares import pool_shares, row_weights
 from eigendecay.estimators.forecasting.curve_shape import progress
-from eigendecay.estimators.spectrum.covariance import Spectrum
 from eigendecay.theory.checks import positive
 from eigendecay.theory.separation import accuracy_at, separation_at
 
-# From 4 to 50 labels a class, the separation rises by about GAIN * sqrt(beta), give or take this
-# share. Both are measured, on data sets that docs/forecast.md lists, over this range of beta.
-GAIN = 0.56
-GAIN_DOUBT = 0.25
-BETA_RANGE = (0.7, 2.0)
-SOFTNESS = 0.2
 COVERAGE = 0.8
 HORIZON = 1000
 USUAL_MULTIPLES = (1, 2, 5, 10, 20)
@@ -50,8 +46,12 @@ class Outlook:
     def band(self, sizes: ArrayLike) -> FloatArray:
         """Rows of the expected, the low and the high accuracy at ``sizes``."""
         gain = np.interp(np.log(sizes), np.log(self.grid), self.gain)
-        reach = ndtri((1 + COVERAGE) / 2) * np.hypot(self.stderr, GAIN_DOUBT * gain)
+        reach = ndtri((1 + COVERAGE) / 2) * np.hypot(self.stderr, constants.GAIN_DOUBT * gain)
         return accuracy_at(self.separation + gain + np.outer([0, -1, 1], reach), self.classes)
+
+    def at(self, sizes: Array) -> "Forecast":
+        accuracy, low, high = self.band(sizes)
+        return Forecast(np.atleast_1d(sizes).astype(np.int64), accuracy, low, high, self)
 
 
 @dataclass(frozen=True)
@@ -88,66 +88,67 @@ def forecast(
     y: ArrayLike,
     sizes: ArrayLike | None = None,
     X_unlabeled: ArrayLike | Pool | None = None,
+    *,
+    missing_label: object = None,
 ) -> Forecast:
-    """The accuracy of ``PMPClassifier()`` with ``sizes`` labelled rows in all.
+    """The accuracy of ``PMPClassifier()`` on the pool, with ``sizes`` labelled rows in all.
 
-    ``X`` and ``y`` are the rows labelled so far, and new ones are taken to come in the same class
-    proportions. Cross-validation measures where the curve stands. The learning-curve theory, in the
-    principal modes of ``X_unlabeled``, says how it goes on.
+    ``X``, ``y``, ``X_unlabeled`` and ``missing_label`` are as for ``PMPClassifier.fit``.
+    Cross-validation measures where the curve stands. The learning-curve theory, in the pool's
+    principal modes, says how it goes on if new labels come in the same class proportions.
     """
-    rows, targets = checked_examples(X, y)
-    classes, labels = encode_labels(targets)
     if sizes is not None and np.ndim(sizes) > 1:
         raise ValueError("sizes must be a flat list; pass the pool as X_unlabeled=")
-    counts = len(rows) * np.array(USUAL_MULTIPLES) if sizes is None else positive("sizes", sizes)
-    least, most = len(classes), HORIZON * len(rows)
-    if ((counts % 1 > 0) | (counts < least) | (counts > most)).any():
+    given = examples(X, y, X_unlabeled, missing_label, column_names(X) or ())
+    counts = _checked_sizes(sizes, len(given.X), len(given.classes))
+    return _outlook(given).at(counts)
+
+
+def _checked_sizes(sizes: ArrayLike | None, labels: int, classes: int) -> Array:
+    counts = labels * np.array(USUAL_MULTIPLES) if sizes is None else positive("sizes", sizes)
+    if ((counts % 1 > 0) | (counts < classes) | (counts > HORIZON * labels)).any():
         raise ValueError(
-            f"sizes count labelled rows in all: give whole numbers of at least {least}, one for "
-            f"each class, and at most {most:,}"
+            f"sizes count labelled rows in all: give whole numbers of at least {classes}, one for "
+            f"each class, and at most {HORIZON * labels:,}"
         )
-    if isinstance(X_unlabeled, Pool):
-        pool = X_unlabeled
-    else:
-        pool = Pool(rows if X_unlabeled is None or not np.size(X_unlabeled) else X_unlabeled)
-    pool.spectrum.moments.check_columns(column_names(X))
-    outlook = _outlook(rows, labels, pool)
-    accuracy, low, high = outlook.band(counts)
-    return Forecast(np.atleast_1d(counts).astype(np.int64), accuracy, low, high, outlook)
+    return counts
 
 
-def _outlook(X: Array, labels: IntArray, pool: Pool) -> Outlook:
-    counts = np.bincount(labels)
-    folds = training_folds(labels, fingerprints(X))
-    if 2 * np.count_nonzero(np.bincount(labels[~folds.all(axis=0)])) < len(counts):
+def _outlook(given: Examples) -> Outlook:
+    X, labels, spectrum = given.X, given.labels, given.spectrum
+    coordinates = spectrum.project(X)
+    shares = pool_shares(coordinates, labels, spectrum)
+    folds = training_folds(labels, fingerprints(X), shares)
+    if 2 * len(np.unique(labels[~folds.all(axis=0)])) < len(given.classes):
         raise ValueError(
             "a forecast needs two different labelled rows in at least half the classes"
         )
-    margins = np.concatenate([_margins(X, labels, pool, train) for train in folds])
-    # A narrow miss counts in part, which steadies the estimate. The half keeps it off 0 and 1.
-    hits = ndtr(margins / (SOFTNESS * margins.std() or 1.0)).sum()
-    accuracy = (hits + 0.5) / (len(margins) + 1)
-    spread = np.sqrt(accuracy * (1 - accuracy) / (len(margins) + 2))
     # Guessing the largest class is as good as guessing among this many equal ones.
-    classes = len(labels) / counts.max()
-    low, separation, high = separation_at(accuracy + spread * np.array([-0.5, 0, 0.5]), classes)
+    classes = 1 / shares.max()
+    accuracy, stderr = _cross_validated(given, folds, row_weights(labels, shares))
+    low, separation, high = separation_at(accuracy + stderr * np.array([-0.5, 0, 0.5]), classes)
 
-    spectrum = pool.spectrum
-    if spectrum.moments.count < 2 * X.shape[1]:
-        spectrum += Spectrum.from_features(X)
-    coordinates = spectrum.project(X)
-    ran_out = spectrum.rank > 0.9 * min(spectrum.moments.count, max(len(X), len(pool.rows)))
     measured_at = float(folds.sum(axis=1).mean())
-    grid = np.geomspace(len(counts), HORIZON * len(X), 100)
-    dimension = X.shape[1] if ran_out else spectrum.rank
+    grid = np.geomspace(len(shares), HORIZON * len(X), 100)
+    dimension = X.shape[1] if spectrum.rank > 0.9 * spectrum.moments.count else spectrum.rank
     curve = progress(coordinates, labels, dimension, np.append(measured_at, grid))
-    gain = GAIN * np.sqrt(np.clip(spectrum.beta, *BETA_RANGE)) * (curve[1:] - curve[0])
-    return Outlook(len(X), classes, separation, high - low, grid, gain)
+    height = constants.GAIN * np.sqrt(np.clip(spectrum.beta, *constants.GAIN_BETAS))
+    return Outlook(len(X), classes, separation, high - low, grid, height * (curve[1:] - curve[0]))
 
 
-def _margins(X: Array, labels: IntArray, pool: Pool, train: Array) -> FloatArray:
+def _cross_validated(given: Examples, folds: Array, weights: Array) -> tuple[float, float]:
+    """The whole classifier's accuracy, tuning included, and its standard error."""
+    margins = np.concatenate([_margins(given, train) for train in folds])
+    weights = weights[np.nonzero(~folds)[1]].astype(np.float64)
+    # A narrow miss counts in part, which steadies the estimate. The half keeps it off 0 and 1.
+    hits = ndtr(margins / (constants.MARGIN_SOFTNESS * margins.std() or 1.0)) @ weights
+    accuracy = (hits + 0.5) / (weights.sum() + 1)
+    return accuracy, np.sqrt(accuracy * (1 - accuracy) / (weights.sum() + 2))
+
+
+def _margins(given: Examples, train: Array) -> FloatArray:
     """By how much each held-out row's class is more probable than its best rival, in logs."""
-    model = Probe().fit(X[train], labels[train], X_unlabeled=pool)
-    logs = np.log(model.predict_proba(X[~train]) + np.finfo(float).tiny)
-    own = model.classes_ == labels[~train, None]
-    return np.asarray(logs[own] - np.where(own, -np.inf, logs).max(axis=1))
+    model = fit_classifier(replace(given, X=given.X[train], labels=given.labels[train]), Grid())
+    logits = model.logits(given.X[~train])
+    own = np.arange(len(given.classes)) == given.labels[~train, None]
+    return np.asarray(logits[own] - np.where(own, -np.inf, logits).max(axis=1))

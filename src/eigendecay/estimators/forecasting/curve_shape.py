@@ -8,18 +8,14 @@ and an analysis of variance in each mode weighs the candidates for ``top`` and `
 import numpy as np
 
 from eigendecay.arrays import FloatArray, IntArray
+from eigendecay.estimators import constants
 from eigendecay.estimators.classifier.calibration import softmax
 from eigendecay.theory.curves import learning_curve
 
 TOPS = np.geomspace(0.03, 100, 25)
 ALPHAS = np.linspace(1.0, 2.5, 7)
-MOST_EXPLAINED = 0.9
 CANDIDATES = 30
-# Real modes are far from independent, so it takes about this many to give one's worth of evidence.
-REDUNDANCY = 8
 USUAL_DIMENSION = 384
-# Labels that the features do not explain rise by less than this, and must not be scaled up.
-LEAST_RISE = 0.1
 
 
 def progress(
@@ -29,13 +25,13 @@ def progress(
 
     ``coordinates`` (rows, modes) are the labelled rows' in the pool's principal modes, and
     ``dimension`` is the number of modes that more rows would reveal. The unit is the same task's
-    rise from 4 to 50 labels a class in a usual dimension, so few modes mean little progress.
+    rise from 4 to 50 labels per class in a usual dimension, so few modes mean little progress.
     """
     ranks = np.arange(1.0, max(dimension, USUAL_DIMENSION) + 1)
     ratios = (TOPS[:, None, None] * ranks ** -ALPHAS[:, None]).reshape(-1, len(ranks))
     evidence = _log_likelihood(coordinates, labels, ratios[:, : coordinates.shape[1]])
     best = np.argsort(-evidence)[:CANDIDATES]
-    weights = softmax(evidence[best] / REDUNDANCY)
+    weights = softmax(evidence[best] / constants.MODE_REDUNDANCY)
     classes = int(labels.max()) + 1
 
     def curve(modes: int, at: FloatArray) -> FloatArray:
@@ -44,7 +40,7 @@ def progress(
         )
 
     few, many = curve(USUAL_DIMENSION, classes * np.array([4.0, 50.0]))
-    return curve(dimension, sizes) / max(many - few, LEAST_RISE)
+    return curve(dimension, sizes) / max(many - few, constants.LEAST_RISE)
 
 
 def _log_likelihood(coordinates: FloatArray, labels: IntArray, ratios: FloatArray) -> FloatArray:
@@ -63,7 +59,7 @@ def _log_likelihood(coordinates: FloatArray, labels: IntArray, ratios: FloatArra
 def _correlation(ratio: FloatArray, outputs: int, sizes: FloatArray) -> FloatArray:
     """At the best spectrum and ridge, which are the target's own power and noise."""
     power = ratio / (1 + ratio) / outputs
-    power *= min(1.0, MOST_EXPLAINED / power.sum())
+    power *= min(1.0, constants.MOST_EXPLAINED / power.sum())
     noise = 1 - power.sum()
     error = learning_curve(power, power, sizes, ridge=noise, noise=noise).error
     return np.asarray(np.sqrt(np.maximum(power.sum() - error, 0)))

@@ -1,15 +1,26 @@
 """The covariance spectrum of a set of features."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property, reduce
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigendecay.arrays import Array, FloatArray, column_names, matrix
+from eigendecay.arrays import (
+    Array,
+    FloatArray,
+    IntArray,
+    check_columns,
+    column_names,
+    feature_matrix,
+    matrix,
+)
+from eigendecay.estimators.spectrum.batches import regrouped
 from eigendecay.estimators.spectrum.mapping import mapped
 from eigendecay.estimators.spectrum.moments import Moments
+from eigendecay.estimators.spectrum.outliers import Fence, report
 from eigendecay.estimators.spectrum.thin_svd import thin_svd
 from eigendecay.estimators.threads import threads_for
 from eigendecay.theory.spectrum import PowerLaw, fit_power_law, nesum, rankme
@@ -35,17 +46,34 @@ class Spectrum:
         self.standardize = standardize
 
     @classmethod
-    def from_features(cls, X: ArrayLike, standardize: bool = True) -> Self:
-        """The spectrum of ``X`` (rows, features), which may be a memory map of any length."""
-        return cls(Moments.of(X), standardize)
+    def from_features(
+        cls, X: ArrayLike, standardize: bool = True, *, keep_outliers: bool = False
+    ) -> Self:
+        """The spectrum of ``X`` (rows, features), which may be a memory map of any length.
+
+        Rows far from all the others are left out, and an ``OutlierWarning`` names them.
+        """
+        moments = _screened(X, keep_outliers)
+        report("X", moments.outliers)
+        return cls(moments, standardize)
 
     @classmethod
-    def from_batches(cls, batches: Iterable[ArrayLike], standardize: bool = True) -> Self:
-        """The spectrum of all the rows of ``batches``, which are read once."""
-        parts = map(Moments.of, batches)
+    def from_batches(
+        cls, batches: Iterable[ArrayLike], standardize: bool = True, *, keep_outliers: bool = False
+    ) -> Self:
+        """The spectrum of all the rows of ``batches``, which are read once.
+
+        Outliers are judged among consecutive batches of a few thousand rows together.
+        """
+        parts = (
+            replace(_screened(rows, keep_outliers), columns=columns)
+            for rows, columns in regrouped(batches)
+        )
         if (first := next(parts, None)) is None:
             raise ValueError("batches has no rows")
-        return cls(reduce(Moments.__add__, parts, first), standardize)
+        moments = reduce(Moments.__add__, parts, first)
+        report("batches", moments.outliers)
+        return cls(moments, standardize)
 
     def __add__(self, other: Self) -> Self:
         if other.standardize != self.standardize:
@@ -59,7 +87,13 @@ class Spectrum:
         )
 
     @property
+    def outliers(self) -> IntArray:
+        """The numbers, from 0, of the rows that were left out."""
+        return self.moments.outliers
+
+    @property
     def mean(self) -> FloatArray:
+        """Each column's."""
         return self.moments.mean
 
     @cached_property
@@ -92,6 +126,7 @@ class Spectrum:
 
     @property
     def rank(self) -> int:
+        """The number of eigenvalues that are not null."""
         return int(np.count_nonzero(self.eigenvalues))
 
     @property
@@ -106,6 +141,7 @@ class Spectrum:
 
     @property
     def beta(self) -> float:
+        """The fitted exponent: infinite at rank one, and NaN at rank zero."""
         return self.power_law.beta
 
     @cached_property
@@ -131,7 +167,7 @@ class Spectrum:
         rows = matrix("X", X)
         if rows.shape[1] != len(self.mean):
             raise ValueError(f"X has {rows.shape[1]} features, the spectrum {len(self.mean)}")
-        self.moments.check_columns(column_names(X))
+        check_columns(self.moments.columns, column_names(X))
         return mapped(rows, [self.axes], self.mean)
 
     @cached_property
@@ -181,6 +217,12 @@ class Spectrum:
         values[~self._exceed(values, (self._rounding * self.scaling**2) @ vectors**2)] = 0.0
         order = np.argsort(-values, kind="stable")
         return values[order], vectors[:, order]
+
+
+def _screened(X: ArrayLike, keep_outliers: bool) -> Moments:
+    rows = feature_matrix("X", X)
+    moments = Moments.of(rows, fence=None if keep_outliers else Fence.around(rows))
+    return replace(moments, columns=column_names(X))
 
 
 def _eigenvalues(symmetric: FloatArray) -> Array:

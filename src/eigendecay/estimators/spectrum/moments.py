@@ -1,15 +1,26 @@
 """First and second moments in float64, gathered in one pass and mergeable across shards."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigendecay.arrays import Array, FloatArray, column_names, feature_matrix, finite, row_blocks
+from eigendecay.arrays import (
+    Array,
+    FloatArray,
+    IntArray,
+    check_columns,
+    column_names,
+    feature_matrix,
+    finite,
+    row_blocks,
+)
+from eigendecay.estimators.spectrum.outliers import Fence
 
-# Up to this many rows a feature, the rows are cheaper to keep and decompose than their scatter.
+# Up to this many rows per feature, the rows are cheaper to keep and decompose than their scatter.
 WIDE = 0.75
 CACHE_ELEMENTS = 2**16
 # Stored bits of the fraction in bfloat16, float16 and float32.
@@ -22,7 +33,8 @@ class Moments:
 
     Either ``scatter`` is kept or, while the rows are few, a ``root`` whose ``root' root`` it is.
     ``bits`` is the longest binary fraction among the values, and ``whole`` says that all are
-    integers. Together they tell how finely the values were rounded.
+    integers. Together they tell how finely the values were rounded. ``outliers`` numbers the rows
+    that were left out, which ``count`` does not include.
     """
 
     count: int
@@ -32,19 +44,34 @@ class Moments:
     bits: int
     whole: bool
     columns: tuple[str, ...] | None = None
+    outliers: IntArray = field(default_factory=lambda: np.arange(0))
 
     @classmethod
-    def of(cls, X: ArrayLike, name: str = "X") -> Self:
-        """The moments of ``X`` (rows, features), read in blocks, so a memory map stays on disk."""
+    def of(cls, X: ArrayLike, name: str = "X", fence: Fence | None = None) -> Self:
+        """The moments of the rows inside ``fence``, read in blocks: a memory map stays on disk."""
         rows = feature_matrix(name, X)
-        # Eight rows a feature make merging cheap, and keep narrow blocks in the cache.
+        # Eight rows per feature make merging cheap, and keep narrow blocks in the cache.
         blocks = list(row_blocks(rows, min(max(8 * rows.shape[1] ** 2, 2**19), 2**25)))
-        buffer = np.empty(rows[blocks[0]].shape)
-        parts = (cls._of_block(name, rows[b], b.start, buffer) for b in blocks)
-        return replace(reduce(cls.__add__, parts), columns=column_names(X))
+        buffer, outliers = np.empty(rows[blocks[0]].shape), [np.arange(0)]
+
+        def parts() -> Iterator[Self]:
+            for block in blocks:
+                kept = rows[block]
+                if fence and len(far := fence.outside(kept)):
+                    outliers.append(block.start + far)
+                    kept = np.delete(kept, far, axis=0)
+                if len(kept):
+                    part = cls._of_block(kept, buffer)
+                    if not np.isfinite(part.variance).all():
+                        finite(name, rows[block], block.start)
+                        raise ValueError(f"{name} has values so large that their squares overflow")
+                    yield part
+
+        total: Self = reduce(cls.__add__, parts())
+        return replace(total, columns=column_names(X), outliers=np.concatenate(outliers))
 
     @classmethod
-    def _of_block(cls, name: str, rows: Array, first_row: int, buffer: FloatArray) -> Self:
+    def _of_block(cls, rows: Array, buffer: FloatArray) -> Self:
         block, origin = buffer[: len(rows)], rows[0].astype(np.float64)
         used, whole, total = 1 << 52, True, np.zeros(len(origin))
         with np.errstate(invalid="ignore", over="ignore"):
@@ -58,27 +85,20 @@ class Moments:
             shift = total / len(block)
             block -= shift
             bits = 53 - (used & -used).bit_length()
-            moments = cls(len(block), origin + shift, *_gathered(block), bits, whole)
-        if not np.isfinite(moments.variance).all():
-            finite(name, rows, first_row)
-            raise ValueError(f"{name} has values so large that their squares overflow")
-        return moments
+            return cls(len(block), origin + shift, *_gathered(block), bits, whole)
 
     def __add__(self, other: Self) -> Self:
         if len(other.mean) != len(self.mean):
             raise ValueError(f"cannot merge {len(self.mean)} features with {len(other.mean)}")
-        self.check_columns(other.columns)
+        check_columns(self.columns, other.columns)
         count = self.count + other.count
         gap = other.mean - self.mean
         between = gap * np.sqrt(self.count * other.count / count)
         parts = _gathered(np.vstack([self.root, other.root, between]), self.scatter, other.scatter)
         mean = self.mean + gap * (other.count / count)
         bits, whole = max(self.bits, other.bits), self.whole and other.whole
-        return type(self)(count, mean, *parts, bits, whole, self.columns or other.columns)
-
-    def check_columns(self, columns: tuple[str, ...] | None) -> None:
-        if self.columns and columns and self.columns != columns:
-            raise ValueError("the data frames must have the same columns, in the same order")
+        outliers = np.append(self.outliers, other.outliers + self.count + len(self.outliers))
+        return type(self)(count, mean, *parts, bits, whole, self.columns or other.columns, outliers)
 
     @cached_property
     def variance(self) -> FloatArray:

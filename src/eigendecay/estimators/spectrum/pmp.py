@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from eigendecay.arrays import Array, FloatArray
+from eigendecay.arrays import Array, FloatArray, untensored
 from eigendecay.estimators.spectrum.covariance import Spectrum
+from eigendecay.estimators.spectrum.gains import safe_gains
 from eigendecay.estimators.spectrum.mapping import mapped
-from eigendecay.theory.pmp import check_settings, pmp_gains, pmp_matrix
+from eigendecay.theory.pmp import check_settings
 
 
 @dataclass
@@ -27,25 +28,28 @@ class _Map:
     def factors(self) -> tuple[FloatArray, ...]:
         """Matrices whose product is the map: two thin ones at a low rank, or else the map."""
         spectrum, directions = self.spectrum, self.spectrum.directions
+        gains = safe_gains(spectrum, self.beta, self.base_rank)
         if 2 * spectrum.rank < len(directions):
-            gains = pmp_gains(spectrum.eigenvalues, self.beta, self.base_rank)
-            return spectrum.axes * gains[: spectrum.rank], directions.T
-        values = spectrum.eigenvalues[: spectrum.rank]
-        symmetric = pmp_matrix(values, directions, self.beta, self.base_rank)
-        return (spectrum.scaling[:, None] * symmetric,)
+            return spectrum.axes * gains, directions.T
+        half = directions * np.sqrt(gains)
+        return (spectrum.scaling[:, None] * (half @ half.T),)
 
 
 class PMP(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Give features a power-law spectrum (He & Ozay, Algorithm 1 and Proposition 5.1).
 
     The first ``base_rank`` eigenvalues stay, and rank ``i`` beyond them gets
-    ``lambda_r (r / i) ** beta``. Directions with no variance beyond rounding map to zero.
+    ``lambda_r (r / i) ** beta``. Directions with no variance beyond rounding map to zero. With
+    fewer than two rows per feature, the smallest eigenvalues are too low to be true of new rows,
+    so their directions are amplified less than the formula asks.
 
     Parameters
     ----------
     beta : the exponent. 0 whitens the tail, and large values collapse it.
     base_rank : the rank ``r``, counted from 1, at which the power law is anchored.
     standardize : whether each column first gets unit variance. Columns are always centred.
+    keep_outliers : whether rows far from all the others count. By default they are left out of the
+        fit, and an ``OutlierWarning`` names them.
 
     Attributes
     ----------
@@ -59,10 +63,18 @@ class PMP(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignor
     array([1., 2., 3., 4.])
     """
 
-    def __init__(self, beta: float = 1.0, base_rank: int = 10, standardize: bool = True) -> None:
+    def __init__(
+        self,
+        beta: float = 1.0,
+        base_rank: int = 10,
+        standardize: bool = True,
+        *,
+        keep_outliers: bool = False,
+    ) -> None:
         self.beta = beta
         self.base_rank = base_rank
         self.standardize = standardize
+        self.keep_outliers = keep_outliers
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Learn the map from unlabelled rows. A memory map is read in blocks."""
@@ -71,7 +83,7 @@ class PMP(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignor
         return self
 
     def partial_fit(self, X: ArrayLike, y: object = None) -> Self:
-        """Add rows. The result is that of ``fit`` on all the rows so far."""
+        """Add rows, as if ``fit`` had seen all so far. Outliers are judged within each batch."""
         fitted = self.__sklearn_is_fitted__()
         spectrum = self._spectrum(X, reset=not fitted)
         if fitted:
@@ -82,7 +94,7 @@ class PMP(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignor
     def transform(self, X: ArrayLike) -> Array:
         """The mapped rows: float32 for float16 and float32 input, and otherwise float64."""
         check_is_fitted(self)
-        rows = validate_data(self, X, reset=False, ensure_all_finite=False)
+        rows = validate_data(self, untensored(X), reset=False, ensure_all_finite=False)
         dtype = np.float32 if rows.dtype in (np.float16, np.float32) else np.float64
         return mapped(rows, self._map.factors, self.mean_, dtype)
 
@@ -102,8 +114,8 @@ class PMP(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignor
 
     def _spectrum(self, X: ArrayLike, reset: bool) -> Spectrum:
         check_settings(self.beta, self.base_rank)
-        rows = validate_data(self, X, reset=reset, ensure_all_finite=False)
-        return Spectrum.from_features(rows, self.standardize)
+        rows = validate_data(self, untensored(X), reset=reset, ensure_all_finite=False)
+        return Spectrum.from_features(rows, self.standardize, keep_outliers=self.keep_outliers)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_map")

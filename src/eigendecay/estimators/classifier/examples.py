@@ -1,0 +1,110 @@
+"""A user's rows, labels and pool, checked and sorted into labelled and unlabelled."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from eigendecay.arrays import (
+    Array,
+    IntArray,
+    check_classes,
+    check_finite,
+    column_names,
+    feature_matrix,
+    finite,
+    untensored,
+)
+from eigendecay.estimators.classifier.folds import fingerprints
+from eigendecay.estimators.classifier.pool import Pool
+from eigendecay.estimators.spectrum.covariance import Spectrum
+from eigendecay.estimators.spectrum.outliers import report
+from eigendecay.files.labels.missing import is_missing
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Labelled rows ``X``, their ``labels`` as places among the ``classes``, and their ``pool``."""
+
+    X: Array
+    classes: Array
+    labels: IntArray
+    pool: Pool | Spectrum
+
+    @property
+    def spectrum(self) -> Spectrum:
+        return self.pool if isinstance(self.pool, Spectrum) else self.pool.spectrum
+
+
+def examples(
+    X: ArrayLike, y: ArrayLike, X_unlabeled: Any, missing_label: object, names: Iterable[str] = ()
+) -> Examples:
+    """If some of ``y`` is missing, all of ``X`` joins the pool. ``names`` are the columns of X."""
+    rows, targets = feature_matrix("X", X), np.asarray(untensored(y))
+    if targets.shape != (len(rows),):
+        raise ValueError(f"X has {len(rows)} rows but y has shape {targets.shape}")
+    check_finite("X", rows)
+    known = ~is_missing(targets, missing_label)
+    classes, labels = encode_labels(targets[known])
+    labelled = rows if known.all() else rows[known]
+
+    _check_columns(X_unlabeled, rows.shape[1], tuple(names))
+    if isinstance(X_unlabeled, Spectrum):
+        return Examples(labelled, classes, labels, X_unlabeled)
+    pool, added = _pool(rows, X_unlabeled, must_join=not known.all())
+    pool = pool.admitting(labelled, labels)
+    outliers = pool.spectrum.outliers
+    report("X_unlabeled", outliers[outliers < len(pool.rows) - added])
+    report("X", pool.fence.outside(rows))
+    return Examples(pool.fence.pulled_in(labelled), classes, labels, pool)
+
+
+def encode_labels(y: Array) -> tuple[Array, IntArray]:
+    """The sorted classes, and each label's place among them."""
+    if not len(y):
+        raise ValueError("y has no labels: every value is missing")
+    try:
+        classes, labels = np.unique(y, return_inverse=True)
+    except TypeError:
+        raise ValueError("y mixes labels of different types") from None
+    check_classes(len(classes), len(y))
+    plain = np.array(classes.tolist())
+    if plain.dtype.kind == "f" and not np.isfinite(plain).all():
+        raise ValueError("y has infinity among its labels")
+    if plain.dtype.kind not in "biufU" or (plain.dtype.kind == "f" and (plain % 1).any()):
+        kind = "continuous" if plain.dtype.kind == "f" else type(classes[0]).__name__
+        raise ValueError(f"Unknown label type: {kind}. y must hold strings or whole numbers")
+    if len(classes) < 2:
+        raise ValueError(f"y has only one class, {classes.tolist()[0]!r}; at least two are needed")
+    return classes, labels
+
+
+def _pool(X: Array, given: Any, must_join: bool) -> tuple[Pool, int]:
+    """The pool, and how many rows of ``X`` it gained at its end. A small one gains all it lacks."""
+    rows = given.rows if isinstance(given, Pool) else untensored(given)
+    if rows is None or np.shape(rows)[:1] == (0,):
+        return Pool(X), len(X)
+    rows = feature_matrix("X_unlabeled", rows)
+    _check_width(rows.shape[1], X.shape[1])
+    if must_join or len(rows) < max(len(X), 2 * X.shape[1]):
+        lacking = X[~np.isin(fingerprints(X), fingerprints(finite("X_unlabeled", rows)))]
+        if len(lacking):
+            return Pool(np.vstack([rows, lacking])), len(lacking)
+    return given if isinstance(given, Pool) else Pool(rows), 0
+
+
+def _check_columns(given: Any, width: int, names: tuple[str, ...]) -> None:
+    spectrum = given.spectrum if isinstance(given, Pool) else given
+    if isinstance(spectrum, Spectrum):
+        _check_width(len(spectrum.mean), width)
+    columns = spectrum.moments.columns if isinstance(spectrum, Spectrum) else column_names(given)
+    if columns and names not in ((), columns):
+        _check_width(len(columns), width)
+        raise ValueError("X_unlabeled must have the same columns as X, in the same order")
+
+
+def _check_width(pool: int, labelled: int) -> None:
+    if pool != labelled:
+        raise ValueError(f"X_unlabeled has {pool} features, but X has {labelled}")

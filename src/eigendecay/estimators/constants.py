@@ -1,0 +1,70 @@
+"""The constants of the classifier and the forecast that were fitted to data.
+
+``python benchmarks/refit_constants.py FILE...`` fits them again on any embeddings. Read them as
+``constants.NAME`` when they are needed, so that it can vary them.
+
+The classifier's were set on validation rows, never on test rows, of DINOv2 on CIFAR-10 and
+CIFAR-100, a small Barlow Twins net on CIFAR-10, MiniLM on BANKING77, subsets of their classes,
+Fashion-MNIST's pixels, random ReLU features of MNIST, and scikit-learn's digits.
+
+The forecast's were fitted on twelve sets of features: pixels, random convolutions, ResNet-18 and
+DINOv2 on MNIST, Fashion-MNIST, CIFAR-10 or digits, and MiniLM on Debian's package summaries and on
+Python docstrings.
+"""
+
+# The search's priors. Each is normal, with this mode and deviation; the ridge's is in its log.
+TYPICAL_BETA = 1.5
+BETA_DOUBT = 0.7
+TYPICAL_SQUARED_RIDGE = 0.5
+TYPICAL_LOGISTIC_RIDGE = 0.125
+RIDGE_DOUBT = 2.0
+PULL_HALVES_AT = 20.0  # Labels per class at which the typical pull is half of its largest value.
+PULL_DOUBT = 0.3
+TYPICAL_LOGISTIC_SHARE = 0.6
+TYPICAL_GRAPH_SHARE = 0.8
+SHARE_DOUBT = 0.3
+# Minus the log prior of leaving the spectrum alone, and of leaving the rows' lengths alone.
+PLAIN_SPECTRUM_COST = 1.0
+PLAIN_ROWS_COST = 1.0
+
+# The classes' shares of the pool. These were set on draws with unequal labels per class.
+SHARE_MODES = 10  # How many more principal modes than classes the means are compared in.
+SHARE_TAIL = 30.0  # The degrees of freedom of that comparison's Student-t errors.
+SHARE_BETWEEN = 0.6  # The share of the leading modes' variance that lies between classes.
+PURE_DRAW_ODDS = 2.0  # The log odds of equal shares, or the labels' own, over each one in between.
+PRIOR_LABELS_PER_CLASS = 3.0  # Added to each count where there is no pool to compare with.
+# Weights count to the power 1 + this at one label per class, and the excess halves at that many.
+WEIGHT_EXCESS = 0.25
+WEIGHT_EXCESS_HALVES_AT = 10.0
+
+# Calibration. The spread of logits has a log-normal prior with this median and deviation.
+TYPICAL_SPREAD = 1.5
+SPREAD_DOUBT = 0.6
+ONE_SHOT_SPREAD = 1.1  # Where nothing can be held out.
+# A fit to all rows has wider scores than its folds, by the ratio of their sizes to this power.
+WIDENING = 0.25
+
+# Neighbours are found in this many coordinates, after PMP at this exponent.
+NEIGHBOUR_RANK = 128
+NEIGHBOUR_BETA = 1.0
+NEIGHBOURHOODS_PER_CLASS = 4
+
+# The graph.
+GRAPH_RANK = 256
+GRAPH_NEIGHBOURS = 15
+GRAPH_STEPS = 10
+GRAPH_RESTART = 0.08  # The share of a node's own row in each step of averaging.
+GRAPH_WHITENING_FLOOR = 0.1  # Added to each eigenvalue, in units of their mean.
+GRAPH_OWN_SHARE = 0.3  # A new row's weight against its neighbours'.
+GRAPH_LABEL_SPREAD = 3.0  # The spread of the logits with which the pool is labelled.
+GRAPH_CENTRE_ROWS = 3.0  # How many labelled rows a class's centre in the pool counts for.
+
+# The forecast. From 4 to 50 labels per class, the separation rises by about GAIN * sqrt(beta),
+# give or take the share GAIN_DOUBT, for exponents in the range that it was measured on.
+GAIN = 0.56
+GAIN_DOUBT = 0.25
+GAIN_BETAS = (0.7, 2.0)
+MARGIN_SOFTNESS = 0.2  # A miss by this share of the margins' deviation still counts in part.
+MODE_REDUNDANCY = 8.0  # Real modes are dependent: this many give one mode's worth of evidence.
+MOST_EXPLAINED = 0.9  # The largest share of the labels' variance that features explain.
+LEAST_RISE = 0.1  # Labels that the features do not explain rise by less, and are not scaled up.
