@@ -35,7 +35,9 @@ class TextTable(Table):
         if suffix_of(path) in WORKBOOKS:
             from eigendecay.files.formats.workbooks import workbook_as_csv
 
-            self.source = pa.py_buffer(workbook_as_csv(path))
+            # A thread of pyarrow's that frees a Python object as Python exits aborts the process.
+            (copy := pa.BufferOutputStream()).write(workbook_as_csv(path))
+            self.source = copy.getvalue()
             self.unit, self.delimiter, start = "row", ",", ""
         else:
             with opened(path) as file:
@@ -127,13 +129,14 @@ class TextTable(Table):
         reading = pyarrow.csv.ReadOptions(
             column_names=list(self.kinds),
             skip_rows=self.skipped,
+            use_threads=bool(numeric),  # Keep on_ragged, a Python object, off pyarrow's threads.
             block_size=min(max(2**22, self.width << 12), 2**26),
         )
         splitting = pyarrow.csv.ParseOptions(
             delimiter=self.delimiter,
             newlines_in_values=multiline and len(numeric) < self.width,
             ignore_empty_lines=not keep_blanks,
-            invalid_row_handler=on_ragged,
+            invalid_row_handler=None if numeric else on_ragged,
         )
         converting = pyarrow.csv.ConvertOptions(
             column_types={n: pa.float64() if n in numeric else pa.string() for n in self.kinds},
