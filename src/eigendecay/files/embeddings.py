@@ -12,8 +12,6 @@ from eigendecay.files.columns.from_arrays import read_arrays
 from eigendecay.files.columns.roles import Roles, natural, stem
 from eigendecay.files.errors import TOO_LARGE, naming, some
 from eigendecay.files.formats.suffixes import ARRAYS, suffix_of
-from eigendecay.files.labels.join import match_labels
-from eigendecay.files.labels.label_files import read_labels
 from eigendecay.files.labels.values import Columns, as_classes, as_text
 from eigendecay.files.shards import shards_of, stacked
 
@@ -104,7 +102,11 @@ def read_embeddings(
     roles = Roles(label_column, tuple(id_columns or ()), features)
     source = Path(labels or path)
     data, own = _read(Path(path), roles, None, source)
-    sheet = read_labels(source, roles, data.ids, len(data.X)) if labels else {}
+    if labels:
+        from eigendecay.files.labels.join import match_labels
+        from eigendecay.files.labels.label_files import read_labels
+
+        sheet = read_labels(source, roles, data.ids, len(data.X))
     with naming(source):
         if labels:
             text, how = match_labels(sheet, data.ids, len(data.X), roles, match)
