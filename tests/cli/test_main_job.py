@@ -1,9 +1,11 @@
 import json
+import re
 
 import numpy as np
 import pytest
 
 from eigendecay import Spectrum
+from eigendecay.paper_figs import outlook
 
 
 @pytest.fixture
@@ -19,11 +21,19 @@ def is_png(path):
     return path.read_bytes().startswith(b"\x89PNG")
 
 
-def test_demo(cli, tmp_path):
+def test_demo(cli, tmp_path, monkeypatch):
+    drawn, draw = [], outlook.forecast_figure
+    monkeypatch.setattr(
+        outlook, "forecast_figure", lambda *a, **k: drawn.append(draw(*a, **k)) or drawn[0]
+    )
     outcome = cli("demo")
     assert outcome.status == 0
     assert "PMP, beta 2" in outcome.out
-    assert "fit: 50 labels give" in outcome.out
+    printed = float(re.search(r"fit: 50 labels give ([\d.]+)%", outcome.out)[1])
+    (ax,) = drawn[0].axes
+    lines = {line.get_label(): line.get_ydata()[0] for line in ax.lines}
+    assert lines["measured on test rows"] == pytest.approx(printed, abs=0.05)
+    assert lines["forecast"] == pytest.approx(printed, abs=6)
     for name in ("curves", "spectrum", "forecast"):
         assert is_png(tmp_path / f"out/{name}.png")
 

@@ -16,11 +16,21 @@ from eigendecay.cli.destinations import (
     figure_files,
     write_figure,
 )
-from eigendecay.cli.inputs import EmbeddingsFile, Features, IdColumns, LabelColumn, Labels
+from eigendecay.cli.inputs import (
+    EmbeddingsFile,
+    Features,
+    IdColumns,
+    KeepOutliers,
+    LabelColumn,
+    Labels,
+    Match,
+    MissingLabels,
+)
 from eigendecay.cli.output import (
     JsonFlag,
     Seed,
     Sizes,
+    note,
     numbers,
     print_json,
     print_table,
@@ -44,9 +54,12 @@ def curves(
         int, typer.Option(help="Training subsets per size, in each of 4 folds.")
     ] = 8,
     labels: Labels = None,
+    match: Match = None,
+    missing: MissingLabels = None,
     label_column: LabelColumn = None,
     id_columns: IdColumns = None,
     features: Features = None,
+    keep_outliers: KeepOutliers = False,
     seed: Seed = 0,
     out: FigureFolder = Path("out"),
     formats: Formats = PNG,
@@ -63,24 +76,30 @@ def curves(
     pictures = figure_files(out, "curves", formats)
     claim(pictures, [file, labels], overwrite)
 
+    from eigendecay.cli.outliers import naming_outliers
     from eigendecay.estimators.comparison.curves import compare_curves
     from eigendecay.files.embeddings import read_embeddings
 
     counts, exponents = numbers("--sizes", sizes) or None, numbers("--betas", betas)
-    data = read_embeddings(file, labels, label_column, id_columns, features)
+    data = read_embeddings(
+        file, labels, label_column, id_columns, features, match=match, missing_label=missing or None
+    )
     X, y = data.labelled_rows()
     pool = None if data.labelled.all() else data.X[~data.labelled]
-    found = compare_curves(
-        X,
-        y,
-        counts,
-        betas=exponents,
-        ridge=ridge,
-        repeats=repeats,
-        seed=seed,
-        X_unlabeled=pool,
-        missing_label="",
-    )
+    with naming_outliers(data, data.labelled, ~data.labelled):
+        found = compare_curves(
+            X,
+            y,
+            counts,
+            betas=exponents,
+            ridge=ridge,
+            repeats=repeats,
+            seed=seed,
+            X_unlabeled=pool,
+            missing_label="",
+            keep_outliers=keep_outliers,
+        )
+    note(f"read {data}")
     if as_json:
         raw, *others = map(asdict, found)
         print_json(raw | {"pmp": others})

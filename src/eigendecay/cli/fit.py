@@ -22,6 +22,8 @@ from eigendecay.cli.inputs import (
     IdColumns,
     LabelColumn,
     Labels,
+    Match,
+    MissingLabels,
     Pool,
 )
 from eigendecay.cli.output import JsonFlag, note, print_json, print_table
@@ -48,6 +50,8 @@ def fit(
     loss: Annotated[
         str, typer.Option(help="squared, logistic, or auto, which may blend them.")
     ] = "auto",
+    match: Match = None,
+    missing: MissingLabels = None,
     label_column: LabelColumn = None,
     id_columns: IdColumns = None,
     features: Features = None,
@@ -73,14 +77,20 @@ def fit(
 
     import numpy as np
 
+    from eigendecay.cli.outliers import naming_pool_outliers
     from eigendecay.estimators.classifier.probe import Probe
+    from eigendecay.estimators.classifier.reason import GUESSING
     from eigendecay.files.embeddings import read_embeddings, read_pool
 
-    data = read_embeddings(file, labels, label_column, id_columns, features)
+    data = read_embeddings(
+        file, labels, label_column, id_columns, features, match=match, missing_label=missing or None
+    )
     X, y = data.labelled_rows()
     note(f"read {data}")
     rows = read_pool(data, pool, label_column, features)
-    model = Probe(exponent, penalty, loss, propagate).fit(X, y, X_unlabeled=rows, missing_label="")
+    model = Probe(exponent, penalty, loss, propagate)
+    with naming_pool_outliers(data, pool):
+        model.fit(X, y, X_unlabeled=rows, missing_label="")
     if data.columns:
         model.feature_names_in_ = np.array(data.columns, object)
     model.save(path)
@@ -89,6 +99,8 @@ def fit(
     classes, counts = np.unique(y, return_counts=True)
     pooled = len(data.X if rows is None else rows)
     if as_json:
+        if GUESSING in model.selection_.reason:
+            note(f"warning: {GUESSING}")
         print_json(
             {"model": str(path), "figure": str(next(iter(pictures))), "features": X.shape[1]}
             | {"labelled": len(y), "pool": pooled, "classes": classes, "counts": counts}

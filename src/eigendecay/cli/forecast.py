@@ -15,7 +15,16 @@ from eigendecay.cli.destinations import (
     figure_files,
     write_figure,
 )
-from eigendecay.cli.inputs import EmbeddingsFile, Features, IdColumns, LabelColumn, Labels, Pool
+from eigendecay.cli.inputs import (
+    EmbeddingsFile,
+    Features,
+    IdColumns,
+    LabelColumn,
+    Labels,
+    Match,
+    MissingLabels,
+    Pool,
+)
 from eigendecay.cli.output import (
     JsonFlag,
     Sizes,
@@ -37,6 +46,8 @@ def forecast(
         float | None, typer.Option(help="Print how many labels reach this accuracy, such as 0.9.")
     ] = None,
     sizes: Sizes = None,
+    match: Match = None,
+    missing: MissingLabels = None,
     label_column: LabelColumn = None,
     id_columns: IdColumns = None,
     features: Features = None,
@@ -56,18 +67,21 @@ def forecast(
     pictures = figure_files(out, "forecast", formats)
     claim(pictures, [file, labels, pool], overwrite)
 
+    from eigendecay.cli.outliers import naming_pool_outliers
     from eigendecay.estimators.forecasting import accuracy
     from eigendecay.files.embeddings import read_embeddings, read_pool
 
     counts = numbers("--sizes", sizes) or None
     if target is not None:
         accuracy.check_target(target)
-    data = read_embeddings(file, labels, label_column, id_columns, features)
+    data = read_embeddings(
+        file, labels, label_column, id_columns, features, match=match, missing_label=missing or None
+    )
     X, y = data.labelled_rows()
     note(f"read {data}")
-    found = accuracy.forecast(
-        X, y, counts, read_pool(data, pool, label_column, features), missing_label=""
-    )
+    more = read_pool(data, pool, label_column, features)
+    with naming_pool_outliers(data, pool):
+        found = accuracy.forecast(X, y, counts, more, missing_label="")
     needed = None if target is None else found.labels_needed(target)
 
     columns = {name: getattr(found, name) for name in ("sizes", "accuracy", "low", "high")}

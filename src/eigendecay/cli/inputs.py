@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-FORMATS = ".npy, .npz, .safetensors, .pt, Parquet, CSV, TSV or .xlsx"
+FORMATS = ".npy, .npz, .safetensors, .pt, Parquet, CSV, JSON Lines, .xlsx, or a folder of shards"
 MODEL = "model.npz"
 
 EmbeddingsFile = Annotated[Path, typer.Argument(help=f"Embeddings: {FORMATS}.")]
@@ -16,6 +16,25 @@ Labels = Annotated[
         help="Labels (CSV, .xlsx, ...): one per row, or by id for some rows. They replace any in"
         " the embeddings file.",
     ),
+]
+Match = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="The column of --labels that names the rows, or 'order' to match by row order.",
+    ),
+]
+MissingLabels = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--missing-label",
+        metavar="VALUE",
+        help="A value that means no label, in place of N/A, ? and the like. Repeatable. With '',"
+        " every value is a class.",
+    ),
+]
+KeepOutliers = Annotated[
+    bool, typer.Option("--keep-outliers", help="Also count rows that lie far from all the others.")
 ]
 LabelColumn = Annotated[
     str | None,

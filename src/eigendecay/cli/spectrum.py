@@ -14,7 +14,7 @@ from eigendecay.cli.destinations import (
     figure_files,
     write_figure,
 )
-from eigendecay.cli.inputs import FORMATS, Features, IdColumns, LabelColumn
+from eigendecay.cli.inputs import FORMATS, Features, IdColumns, KeepOutliers, LabelColumn
 from eigendecay.cli.output import JsonFlag, print_json, print_table
 
 
@@ -23,6 +23,7 @@ def spectrum(
     standardize: Annotated[
         bool, typer.Option(help="First scale each feature to unit variance.")
     ] = True,
+    keep_outliers: KeepOutliers = False,
     label_column: LabelColumn = None,
     id_columns: IdColumns = None,
     features: Features = None,
@@ -35,12 +36,13 @@ def spectrum(
 
     Writes spectrum.png.
 
-    The JSON has file, rows, features, rank, nesum, rankme, beta, r2, fit_range, a, b and
-    eigenvalues. For several files it is a list.
+    The JSON has file, rows, features, rank, nesum, rankme, beta, r2, fit_range, a, b, outliers
+    (row numbers, from 0) and eigenvalues. For several files it is a list.
     """
     pictures = figure_files(out, "spectrum", formats)
     claim(pictures, files, overwrite)
 
+    from eigendecay.cli.outliers import naming_outliers
     from eigendecay.estimators.spectrum.covariance import Spectrum
     from eigendecay.files.embeddings import read_unlabelled
     from eigendecay.files.errors import naming
@@ -49,16 +51,17 @@ def spectrum(
     names = [path.name if distinct else str(path) for path in files]
     spectra, records = {}, []
     for name, path in zip(names, files, strict=True):
-        X = read_unlabelled(path, label_column, id_columns, features).X
-        with naming(path):
-            found = Spectrum.from_features(X, standardize)
+        data = read_unlabelled(path, label_column, id_columns, features)
+        X = data.X
+        with naming(path), naming_outliers(data, ~data.labelled, data.labelled):
+            found = Spectrum.from_features(X, standardize, keep_outliers=keep_outliers)
         spectra[name] = found
         fit = found.power_law
         records.append(
             {"file": str(path), "rows": len(X), "features": X.shape[1], "rank": found.rank}
             | {"nesum": found.nesum, "rankme": found.rankme, "beta": fit.beta, "r2": fit.r2}
             | {"fit_range": [fit.first, fit.last], "a": fit.a, "b": fit.b}
-            | {"eigenvalues": found.eigenvalues}
+            | {"outliers": found.outliers, "eigenvalues": found.eigenvalues}
         )
 
     if as_json:

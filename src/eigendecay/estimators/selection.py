@@ -31,7 +31,8 @@ class Selection:
     The first has the larger share. ``graph_share`` is the weight of the pool's neighbour graph
     against them. ``accuracy`` is the whole model's on the ``held_out`` rows, with each class
     weighted by its estimated share of the pool. It is None without such rows, and a little
-    hopeful, since the same rows made the choice. ``reason`` says all this in plain sentences.
+    hopeful, since the same rows made the choice. ``reason`` says all this in plain sentences, and
+    ``candidates`` lists every setting that was tried.
     """
 
     reason: str

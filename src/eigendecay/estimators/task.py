@@ -20,7 +20,7 @@ from eigendecay.theory.curves import learning_curve
 
 @dataclass(frozen=True)
 class Task:
-    """A spectrum, the target's power in each mode, and the variance that no mode explains."""
+    """The ``eigenvalues``, each mode's ``target_power``, and the ``noise`` that none explains."""
 
     eigenvalues: FloatArray
     target_power: FloatArray

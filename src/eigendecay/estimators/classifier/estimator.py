@@ -27,6 +27,7 @@ class PMPClassifier(Probe, ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
     Attributes
     ----------
+    classes_ : the classes, in the order of ``predict_proba``'s columns.
     coef_, intercept_ : the logits are ``X @ coef_.T + intercept_``, plus the graph's votes if
         any. Two classes have one row, the log odds of the second, as in scikit-learn.
     beta_, ridge_, loss_ : the chosen setting; in a blend, that with the larger share.

@@ -8,8 +8,8 @@ from eigendecay.estimators.classifier.problem import Head, Problem
 from eigendecay.estimators.selection import Candidate
 
 GUESSING = (
-    "That is no better than guessing, within chance. Check that the labels belong to these rows; "
-    "if they do, more labels or another encoder are needed."
+    "The score is no better than guessing, within its error. Check that the labels belong to these "
+    "rows. If they do, more labels or another encoder are needed."
 )
 
 

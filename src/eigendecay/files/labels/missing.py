@@ -7,7 +7,7 @@ from eigendecay.arrays import Array
 
 MARKERS = {
     *("nan", "null", "n/a", "#n/a", "<na>", "?", "??", "???", "tbd", "todo"),
-    *("unlabeled", "unlabelled", "no label", "not labeled", "not labelled", "unannotated"),
+    *("no label", "nolabel", "no labels", "not labeled", "not labelled", "to label", "unannotated"),
 }
 # Each of these names a class in some data sets, and marks unlabelled rows in others.
 DOUBTFUL = {
@@ -33,11 +33,15 @@ def is_missing(y: Array, missing_label: object = None) -> NDArray[np.bool_]:
     values, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
     names = ["" if _is_null(value) else _spelling(value) for value in values.tolist()]
     if missing_label is None:
-        marked = {name for name in names if not name or _folded(name) in MARKERS}
+        marked = {name for name in names if not name or _is_marker(_folded(name))}
         _check_doubtful({n: c for n, c in zip(names, counts, strict=True) if n not in marked})
     else:
         marked = {"", *map(_spelling, np.ravel(np.array(missing_label, object)))}
     return np.array([name in marked for name in names], bool)[codes]
+
+
+def _is_marker(name: str) -> bool:
+    return name in MARKERS or name.startswith(("unlabeled", "unlabelled"))
 
 
 def _check_doubtful(counts: dict[str, int]) -> None:
