@@ -52,6 +52,14 @@ def test_a_saved_model_is_the_same_model(tmp_path, propagate, names):
     assert loaded.classes_.dtype == model.classes_.dtype
 
 
+def test_the_encoder_is_kept_until_the_next_fit(path):
+    model, encoder = PMPClassifier.load(path), {"name": "naïve", "mean": [0.5, 0.25]}
+    model.encoder_ = encoder
+    model.save(path)
+    assert PMPClassifier.load(path).encoder_ == encoder
+    assert model.fit(POOL[:9], CODES[:9]).encoder_ is None
+
+
 def test_a_linear_model_holds_no_rows(tmp_path):
     PMPClassifier().fit(POOL[:9], CODES[:9], POOL).save(tmp_path / "model")
     with np.load(tmp_path / "model", allow_pickle=False) as file:
@@ -64,6 +72,7 @@ def test_version_1_still_opens(name):
     expected = json.loads((SAMPLES / "expected.json").read_text())
     model = PMPClassifier.load(SAMPLES / f"{name}.npz")
     assert model.classes_.tolist() == ["ant", "bee", "cat"]
+    assert model.encoder_ is model.selection_.accuracy_interval is None
     np.testing.assert_allclose(model.predict_proba(expected["rows"]), expected[name], atol=1e-5)
 
 
@@ -87,7 +96,8 @@ def test_damage_anywhere_is_an_error_or_harmless(path):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"header": {"version": 2}}, "version 2.*upgrade"),
+        ({"header": {"version": 3}}, "version 3.*upgrade"),
+        ({"header": {"encoder": "dinov2"}}, "not an eigendecay model"),
         ({"header": {"format": "other"}}, "not an eigendecay model"),
         ({"coef": np.zeros((3, 5))}, "coef is not a finite array of shape"),
         ({"intercept": np.full(3, np.nan)}, "intercept is not a finite"),

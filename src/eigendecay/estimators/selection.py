@@ -31,8 +31,9 @@ class Selection:
     The first has the larger share. ``graph_share`` is the weight of the pool's neighbour graph
     against them. ``accuracy`` is the whole model's on the ``held_out`` rows, with each class
     weighted by its estimated share of the pool. It is None without such rows, and a little
-    hopeful, since the same rows made the choice. ``reason`` says all this in plain sentences, and
-    ``candidates`` lists every setting that was tried.
+    hopeful, since the same rows made the choice. ``accuracy_interval`` is its 80% interval, if
+    there is one. ``reason`` says all this in plain sentences, and ``candidates``
+    lists every setting that was tried.
     """
 
     reason: str
@@ -42,6 +43,7 @@ class Selection:
     held_out: int
     accuracy: float | None
     candidates: tuple[Candidate, ...] = field(repr=False)
+    accuracy_interval: tuple[float, float] | None = None
 
     def table(
         self, loss: str | None = None, score: str = "accuracy"

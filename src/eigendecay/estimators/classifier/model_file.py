@@ -16,7 +16,7 @@ from eigendecay.files.errors import naming, parsing
 from eigendecay.files.formats.arrays import read_npz
 
 FORMAT = "eigendecay-classifier"
-VERSION = 1
+VERSION = 2
 KIND = "an eigendecay model"
 SETTINGS = ("beta", "loss", "propagate", "ridge")
 
@@ -29,12 +29,14 @@ class Stored:
     classes: Array
     feature_names: Array | None
     fitted: Fitted
+    encoder: dict[str, Any] | None
 
 
 def write_model(path: Path, model: Stored) -> None:
     fitted = model.fitted
     header = {"format": FORMAT, "version": VERSION, "params": model.params}
     header |= {"base_rank": fitted.base_rank, "selection": asdict(fitted.selection)}
+    header["encoder"] = model.encoder
     arrays: dict[str, Any] = {"coef": fitted.coef, "intercept": fitted.intercept}
     arrays["eigenvalues"] = fitted.eigenvalues
     if model.classes.dtype == object:
@@ -57,6 +59,8 @@ def read_model(path: Path) -> Stored:
         arrays = read_npz(path)
         header = _header(arrays)
         with parsing(KIND):
+            if header["version"] == 1:
+                _upgrade(header)
             listed, names = header.get("classes"), header.get("feature_names")
             classes = arrays["classes"] if listed is None else np.array(listed, object)
             (count,), (width,) = classes.shape, arrays["eigenvalues"].shape
@@ -65,6 +69,7 @@ def read_model(path: Path) -> Stored:
                 classes,
                 None if names is None else np.array(names, object).reshape(width),
                 _fitted(header, arrays, count, width),
+                None if header["encoder"] is None else {**header["encoder"]},
             )
 
 
@@ -80,6 +85,12 @@ def _header(arrays: dict[str, Array]) -> dict[str, Any]:
             f"{VERSION}: upgrade eigendecay"
         )
     return header
+
+
+def _upgrade(header: dict[str, Any]) -> None:
+    """Give a header of version 1 the entries that version 2 added."""
+    header["encoder"] = None
+    header["selection"]["accuracy_interval"] = None
 
 
 def _fitted(header: dict[str, Any], arrays: dict[str, Array], classes: int, width: int) -> Fitted:
@@ -110,4 +121,7 @@ def _selection(record: dict[str, Any]) -> Selection:
     if not record["chosen"]:
         raise ValueError("it has no chosen setting")
     record["shares"] = tuple(record["shares"])
+    if record["accuracy_interval"] is not None:
+        low, high = record["accuracy_interval"]
+        record["accuracy_interval"] = low, high
     return Selection(**record)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from numbers import Real
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -81,7 +81,7 @@ class Probe:
         """Write the fitted model, atomically and without pickle."""
         params = {name: getattr(self, name) for name in SETTINGS}
         names = getattr(self, "feature_names_in_", None)
-        write_model(Path(path), Stored(params, self.classes_, names, self._model()))
+        write_model(Path(path), Stored(params, self.classes_, names, self._model(), self.encoder_))
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
@@ -90,9 +90,10 @@ class Probe:
         model = cls(**stored.params)
         if stored.feature_names is not None:
             model.feature_names_in_ = stored.feature_names
-        return model._adopt(stored.classes, stored.fitted)
+        return model._adopt(stored.classes, stored.fitted, stored.encoder)
 
-    def _adopt(self, classes: Array, fitted: Fitted) -> Self:
+    def _adopt(self, classes: Array, fitted: Fitted, encoder: dict[str, Any] | None = None) -> Self:
+        self.encoder_ = encoder
         self._fitted, self.classes_, self.selection_ = fitted, classes, fitted.selection
         self.coef_, self.intercept_ = fitted.coef, fitted.intercept
         self.eigenvalues_, self.base_rank_ = fitted.eigenvalues, fitted.base_rank
