@@ -16,6 +16,7 @@ if TYPE_CHECKING:
         OutlierWarning as OutlierWarning,
         Spectrum as Spectrum,
     )
+    from eigendecay.estimators.suggestion import suggest as suggest
 
 __version__ = "0.2.0"
 __getattr__, __dir__, __all__ = lazy_loader.attach(
@@ -25,5 +26,6 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "estimators.comparison": ["compare_curves"],
         "estimators.forecasting": ["forecast"],
         "estimators.spectrum": ["PMP", "OutlierWarning", "Spectrum"],
+        "estimators.suggestion": ["suggest"],
     },
 )
