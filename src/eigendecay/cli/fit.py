@@ -93,6 +93,7 @@ def fit(
         model.fit(X, y, X_unlabeled=rows, missing_label="")
     if data.columns:
         model.feature_names_in_ = np.array(data.columns, object)
+    model.encoder_ = data.encoder
     model.save(path)
     note(f"wrote {path}")
 

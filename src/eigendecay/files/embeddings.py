@@ -10,6 +10,7 @@ import numpy as np
 from eigendecay.arrays import Array, check_held, check_shape
 from eigendecay.files.columns.from_arrays import read_arrays
 from eigendecay.files.columns.roles import Roles, natural, stem
+from eigendecay.files.encoder_record import Record, mismatch, read_record
 from eigendecay.files.errors import TOO_LARGE, naming, some
 from eigendecay.files.formats.suffixes import ARRAYS, suffix_of
 from eigendecay.files.labels.values import Columns, as_classes, as_text
@@ -24,6 +25,7 @@ class Embeddings:
     or a string for every row, which means nothing where ``labelled`` is false. ``ids`` maps each
     other column's name to its text. ``columns`` names the features, if the file did.
     ``label_source`` says how the labels were matched, and which values were read as no label.
+    ``encoder`` is the record of the encoder and preprocessing, if ``embed`` wrote the file.
     """
 
     path: Path
@@ -33,6 +35,7 @@ class Embeddings:
     ids: Columns
     columns: tuple[str, ...] | None
     label_source: str = ""
+    encoder: Record | None = None
 
     def __str__(self) -> str:
         text = f"{self.path}: {len(self.X):,} rows of {self.X.shape[1]:,} features"
@@ -54,9 +57,13 @@ class Embeddings:
         check_held(f"{self.path}: the labelled part", self.labelled.sum(), self.X.shape[1])
         return self.X[self.labelled], self.y[self.labelled]
 
-    def aligned(self, width: int, columns: Sequence[str] | None, other: str) -> "Embeddings":
+    def aligned(
+        self, width: int, columns: Sequence[str] | None, other: str, encoder: Record | None = None
+    ) -> "Embeddings":
         """These rows with the features in the order of ``other``, which has them as given."""
         with naming(self.path):
+            if made_by := mismatch(self.encoder, encoder):
+                raise ValueError(f"has features of {made_by[0]}, but {other} of {made_by[1]}")
             if self.X.shape[1] != width:
                 raise ValueError(f"has {self.X.shape[1]} features, but {other} has {width}")
             if columns is None or self.columns is None:
@@ -157,7 +164,7 @@ def read_pool(
     if path is None:
         return own
     more, _ = _read(path, Roles(label_column, tuple(data.ids), features), data.columns)
-    X = more.aligned(data.X.shape[1], data.columns, str(data.path)).X
+    X = more.aligned(data.X.shape[1], data.columns, str(data.path), data.encoder).X
     if own is None:
         return X
     hint = ": keep every unlabelled row in one of them"
@@ -174,7 +181,10 @@ def _read(
     if rest:
         shards, rows, width = [data], *data.X.shape
         for file in rest:
-            shard = _read_file(file, roles, data.columns).aligned(width, data.columns, str(first))
+            shard = _read_file(file, roles, data.columns)
+            if shard.encoder and not data.encoder:
+                first, data = file, replace(data, encoder=shard.encoder)
+            shard = shard.aligned(width, data.columns, str(first), data.encoder)
             check_held(str(path), rows := rows + len(shard.X), width, hint=TOO_LARGE)
             shards.append(replace(shard, X=np.array(shard.X)))  # A memory map keeps its file open.
         X = np.concatenate([shard.X for shard in shards])
@@ -194,4 +204,5 @@ def _read_file(path: Path, roles: Roles, known: Sequence[str] | None) -> Embeddi
 
             X, columns, others = read_table(path, roles, known)
         check_shape("it", *X.shape)
-    return Embeddings(path, X, None, np.zeros(len(X), bool), others, columns)
+        encoder = read_record(path)
+    return Embeddings(path, X, None, np.zeros(len(X), bool), others, columns, encoder=encoder)
