@@ -46,6 +46,7 @@ def test_a_saved_model_is_the_same_model(tmp_path, propagate, names):
     )
     loaded = PMPClassifier.load(tmp_path / "model.npz")
     np.testing.assert_array_equal(loaded.predict_proba(table), model.predict_proba(table))
+    np.testing.assert_array_equal(loaded.novelty(table), model.novelty(table))
     assert vars(loaded).keys() == vars(model).keys()
     for name in vars(model).keys() - {"_fitted"}:
         np.testing.assert_array_equal(getattr(loaded, name), getattr(model, name))
@@ -64,7 +65,12 @@ def test_a_linear_model_holds_no_rows(tmp_path):
     PMPClassifier().fit(POOL[:9], CODES[:9], POOL).save(tmp_path / "model")
     with np.load(tmp_path / "model", allow_pickle=False) as file:
         shapes = {name: file[name].shape for name in file if name != "header"}
-    assert shapes == {"coef": (3, 4), "intercept": (3,), "eigenvalues": (4,), "classes": (3,)}
+    assert shapes == {"coef": (3, 4), "intercept": (3,), "eigenvalues": (4,), "classes": (3,)} | {
+        "novelty_mean": (4,),
+        "novelty_scaling": (4,),
+        "novelty_directions": (3, 2, 4),  # Fewer than a class has rows.
+        "novelty_limits": (2,),
+    }
 
 
 @pytest.mark.parametrize("name", ["linear", "graph"])
@@ -73,6 +79,9 @@ def test_version_1_still_opens(name):
     model = PMPClassifier.load(SAMPLES / f"{name}.npz")
     assert model.classes_.tolist() == ["ant", "bee", "cat"]
     assert model.encoder_ is model.selection_.accuracy_interval is None
+    assert not model.has_novelty_
+    with pytest.raises(ValueError, match=r"version 1.*fit it again"):
+        model.novelty(expected["rows"])
     np.testing.assert_allclose(model.predict_proba(expected["rows"]), expected[name], atol=1e-5)
 
 
@@ -101,6 +110,7 @@ def test_damage_anywhere_is_an_error_or_harmless(path):
         ({"header": {"format": "other"}}, "not an eigendecay model"),
         ({"coef": np.zeros((3, 5))}, "coef is not a finite array of shape"),
         ({"intercept": np.full(3, np.nan)}, "intercept is not a finite"),
+        ({"novelty_limits": None}, "novelty_limits"),
         ({"graph_logits": None}, "graph_logits"),
         ({"classes": np.array([{}, {}, {}])}, "Python objects"),
     ],

@@ -49,6 +49,11 @@ NEIGHBOUR_RANK = 128
 NEIGHBOUR_BETA = 1.0
 NEIGHBOURHOODS_PER_CLASS = 4
 
+# Novelty. These were set with 30% of the classes left out of the labels.
+NOVELTY_RANK = 8  # The most directions that a class keeps.
+NOVELTY_RIDGE = 0.3
+NOVELTY_PULL = 0.3
+
 # The graph.
 GRAPH_RANK = 256
 GRAPH_NEIGHBOURS = 15

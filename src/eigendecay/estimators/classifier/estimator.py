@@ -33,6 +33,7 @@ class PMPClassifier(Probe, ClassifierMixin, BaseEstimator):  # type: ignore[misc
     beta_, ridge_, loss_ : the chosen setting; in a blend, that with the larger share.
     selection_ : a ``Selection``: what was tried, and the ``reason`` for the choice.
     eigenvalues_, base_rank_ : the pool's standardised spectrum, and where the power law starts.
+    has_novelty_ : whether ``novelty`` works. It is False for a model of format version 1.
     encoder_ : a JSON dict on how the features were made, which ``save`` keeps. ``fit`` sets None.
 
     >>> import numpy as np

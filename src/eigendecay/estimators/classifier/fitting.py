@@ -8,6 +8,7 @@ from eigendecay.arrays import Array, FloatArray, row_blocks
 from eigendecay.estimators.classifier.blend import blend_graph, blend_losses
 from eigendecay.estimators.classifier.examples import Examples
 from eigendecay.estimators.classifier.graph import Graph, Votes
+from eigendecay.estimators.classifier.novelty import Novelty
 from eigendecay.estimators.classifier.pool import Pool
 from eigendecay.estimators.classifier.problem import Head, Problem
 from eigendecay.estimators.classifier.reason import reason
@@ -28,6 +29,7 @@ class Fitted:
     eigenvalues: FloatArray
     base_rank: int
     selection: Selection
+    novelty: Novelty | None
 
     def scores(self, rows: Array) -> FloatArray:
         """One column for each row of ``coef``."""
@@ -61,7 +63,10 @@ def fit_classifier(given: Examples, grid: Grid, propagate: bool = False) -> Fitt
     coef, intercept = _on_raw_features(head, problem.spectrum)
     selection = _selection(problem, head, chosen, graph_share, tuple(search.candidates))
     eigenvalues = problem.spectrum.eigenvalues
-    return Fitted(coef, intercept, votes, eigenvalues, problem.base_rank, selection)
+    novelty = Novelty.of(
+        problem, given.pool.sample(1000) if isinstance(given.pool, Pool) else given.X
+    )
+    return Fitted(coef, intercept, votes, eigenvalues, problem.base_rank, selection, novelty)
 
 
 def _graph(pool: Pool | Spectrum, base_rank: int) -> Graph:

@@ -10,6 +10,7 @@ import numpy as np
 from eigendecay.arrays import Array
 from eigendecay.estimators.classifier.fitting import Fitted
 from eigendecay.estimators.classifier.graph import Votes
+from eigendecay.estimators.classifier.novelty import Novelty
 from eigendecay.estimators.selection import Candidate, Selection
 from eigendecay.files.atomic import atomic
 from eigendecay.files.errors import naming, parsing
@@ -36,7 +37,7 @@ def write_model(path: Path, model: Stored) -> None:
     fitted = model.fitted
     header = {"format": FORMAT, "version": VERSION, "params": model.params}
     header |= {"base_rank": fitted.base_rank, "selection": asdict(fitted.selection)}
-    header["encoder"] = model.encoder
+    header |= {"encoder": model.encoder, "novelty": fitted.novelty is not None}
     arrays: dict[str, Any] = {"coef": fitted.coef, "intercept": fitted.intercept}
     arrays["eigenvalues"] = fitted.eigenvalues
     if model.classes.dtype == object:
@@ -45,8 +46,9 @@ def write_model(path: Path, model: Stored) -> None:
         arrays["classes"] = model.classes
     if model.feature_names is not None:
         header["feature_names"] = model.feature_names.tolist()
-    if fitted.votes is not None:
-        arrays |= {f"graph_{name}": value for name, value in vars(fitted.votes).items()}
+    for prefix, part in ("graph", fitted.votes), ("novelty", fitted.novelty):
+        if part is not None:
+            arrays |= {f"{prefix}_{name}": value for name, value in vars(part).items()}
     text = json.dumps(header, default=np.generic.item)
     with atomic(path) as scratch, scratch.open("wb") as file:
         np.savez(file, header=np.frombuffer(text.encode(), np.uint8), **arrays)
@@ -89,7 +91,7 @@ def _header(arrays: dict[str, Array]) -> dict[str, Any]:
 
 def _upgrade(header: dict[str, Any]) -> None:
     """Give a header of version 1 the entries that version 2 added."""
-    header["encoder"] = None
+    header |= {"encoder": None, "novelty": False}
     header["selection"]["accuracy_interval"] = None
 
 
@@ -109,10 +111,18 @@ def _fitted(header: dict[str, Any], arrays: dict[str, Array], classes: int, widt
             checked("graph_balance", nodes),
             checked("graph_logits", nodes, classes),
         )
+    novelty = None
+    if header["novelty"]:
+        novelty = Novelty(
+            checked("novelty_mean", width),
+            checked("novelty_scaling", width),
+            checked("novelty_directions", classes, arrays["novelty_directions"].shape[1], width),
+            checked("novelty_limits", 2),
+        )
     outputs = 1 if classes == 2 else classes
     coef, intercept = checked("coef", outputs, width), checked("intercept", outputs)
     eigenvalues = checked("eigenvalues", width)
-    return Fitted(coef, intercept, votes, eigenvalues, header["base_rank"], selection)
+    return Fitted(coef, intercept, votes, eigenvalues, header["base_rank"], selection, novelty)
 
 
 def _selection(record: dict[str, Any]) -> Selection:

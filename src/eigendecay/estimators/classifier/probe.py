@@ -77,6 +77,19 @@ class Probe:
         rows = self._checked_rows(X)
         return np.asarray(self.classes_[self._model().logits(rows).argmax(axis=1)])
 
+    def novelty(self, X: ArrayLike) -> FloatArray:
+        """How unlike every class each row is, from 0 (typical of one) to 1 (like none).
+
+        Rows that are far longer or shorter than the pool's, as corrupt ones are, score from 1 to 2.
+        The score ranks rows, and is not a probability. It needs ``has_novelty_``.
+        """
+        rows = self._checked_rows(X)
+        if self._fitted.novelty is None:
+            raise ValueError(
+                "this model is of format version 1, which has no novelty: fit it again"
+            )
+        return self._fitted.novelty(rows)
+
     def save(self, path: str | PathLike[str]) -> None:
         """Write the fitted model, atomically and without pickle."""
         params = {name: getattr(self, name) for name in SETTINGS}
@@ -93,7 +106,7 @@ class Probe:
         return model._adopt(stored.classes, stored.fitted, stored.encoder)
 
     def _adopt(self, classes: Array, fitted: Fitted, encoder: dict[str, Any] | None = None) -> Self:
-        self.encoder_ = encoder
+        self.encoder_, self.has_novelty_ = encoder, fitted.novelty is not None
         self._fitted, self.classes_, self.selection_ = fitted, classes, fitted.selection
         self.coef_, self.intercept_ = fitted.coef, fitted.intercept
         self.eigenvalues_, self.base_rank_ = fitted.eigenvalues, fitted.base_rank

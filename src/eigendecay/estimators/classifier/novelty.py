@@ -1,0 +1,85 @@
+"""How unlike every class a row is.
+
+Each class keeps the few leading directions of its labelled rows, at most one for two rows. A row
+is familiar to the extent that it lies along one class's directions. Those ignore a row's length,
+so rows that are far longer or shorter than the pool's are caught separately.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eigendecay.arrays import Array, FloatArray, finite, row_blocks
+from eigendecay.estimators import constants
+from eigendecay.estimators.classifier.neighbours import unit
+from eigendecay.estimators.classifier.problem import Problem
+from eigendecay.estimators.spectrum.outliers import TRIM
+
+MOST_ROWS = 200
+MARGIN = 1.5
+
+
+@dataclass(frozen=True)
+class Novelty:
+    """``directions`` (classes, rank, features) act on rows standardised by ``mean``, ``scaling``.
+
+    ``limits`` are the least usual length of a raw row, and the greatest of a standardised one.
+    """
+
+    mean: FloatArray
+    scaling: FloatArray
+    directions: Array
+    limits: FloatArray
+
+    @classmethod
+    def of(cls, problem: Problem, sample: Array) -> "Novelty":
+        """From the labelled rows, and a ``sample`` of the pool's raw rows."""
+        rows, spectrum = problem.standardised, problem.spectrum
+        if problem.surroundings is not None:
+            near = problem.surroundings @ problem.axes.T
+            rows = (1 - constants.NOVELTY_PULL) * rows + constants.NOVELTY_PULL * near
+        members = [np.flatnonzero(problem.labels == label) for label in range(problem.classes)]
+        found = [_directions(unit(rows[own[:: -(-len(own) // MOST_ROWS)]])) for own in members]
+        directions = np.zeros((len(found), max(map(len, found)), rows.shape[1]), np.float32)
+        for padded, own in zip(directions, found, strict=True):
+            padded[: len(own)] = own
+
+        low, middle = np.quantile(_lengths(sample), [TRIM, 0.5])
+        shortest = low * (low / middle) ** 3 / MARGIN if low else 0.0
+        spread = _lengths((sample - spectrum.mean) * spectrum.scaling)
+        middle, high = np.quantile(spread, [0.5, 1 - TRIM])
+        labelled = _lengths(problem.standardised)
+        farthest_class = max(np.median(labelled[own]) for own in members)
+        longest = MARGIN * max(2 * high - middle, farthest_class)
+        return cls(spectrum.mean, spectrum.scaling, directions, np.array([shortest, longest]))
+
+    def __call__(self, rows: Array) -> FloatArray:
+        scores = np.empty(len(rows))
+        for block in row_blocks(rows, 2**19):
+            scores[block] = self._scores(finite("X", rows[block].astype(np.float64), block.start))
+        return scores
+
+    @np.errstate(all="ignore")
+    def _scores(self, rows: FloatArray) -> FloatArray:
+        centred, (classes, rank, width) = (rows - self.mean) * self.scaling, self.directions.shape
+        along = unit(centred).astype(np.float32) @ self.directions.reshape(-1, width).T
+        along = along.reshape(len(rows), classes, rank)
+        along[:, :, 0] = along[:, :, 0].clip(0)  # Opposite a class is not near it.
+        likeness = np.sqrt(np.einsum("ncr,ncr->nc", along, along).max(axis=1))
+        shortest, longest = self.limits
+        usual = np.fmin(_lengths(rows) / shortest, longest / _lengths(centred))
+        return np.where(usual < 1, 2 - usual, 1 - likeness)
+
+
+def _directions(rows: Array) -> Array:
+    """The leading singular vectors of a class's unit ``rows``, shorter where they explain less."""
+    rank = min(constants.NOVELTY_RANK, -(-len(rows) // 2))
+    squares, mixes = np.linalg.eigh(rows @ rows.T)
+    squares, mixes = squares[::-1][:rank], mixes[:, ::-1][:, :rank]
+    mixes = mixes * np.where(mixes.sum(axis=0) < 0, -1, 1)
+    floor = constants.NOVELTY_RIDGE * np.sqrt(len(rows))
+    return np.asarray((mixes / np.sqrt(squares + floor)).T @ rows)
+
+
+def _lengths(rows: Array) -> FloatArray:
+    return np.asarray(np.sqrt(np.einsum("ij,ij->i", rows, rows, dtype=np.float64)))
