@@ -40,6 +40,7 @@ SAVED = {
     "positional.npz": lambda path: np.savez(path, X),
     "any-key.npz": lambda path: np.savez_compressed(path, labels=X),
     "with-extras.npz": lambda path: np.savez(path, emb=X, version=1, names=["a", "b"]),
+    "with-names.npz": lambda path: np.savez(path, emb=X, images=np.full((30, 1), "a")),
     "one.safetensors": lambda path: save_file({"embeddings": X}, path),
     "header.csv": text(CSV),
     "no-header.csv": text(CSV.partition("\n")[2]),

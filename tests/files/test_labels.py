@@ -8,6 +8,7 @@ import pytest
 from openpyxl import Workbook
 
 from eigendecay.files.embeddings import read_embeddings, read_unlabelled
+from eigendecay.files.labels.missing import is_missing
 from eigendecay.files.predictions import guarded, prediction_rows, unguarded, write_rows
 
 X = np.random.default_rng(0).normal(size=(6, 4))
@@ -106,7 +107,22 @@ def test_doubtful_labels_are_refused(read, columns, options, cause):
         read(FRAME.assign(**columns), **options)
 
 
-@pytest.mark.parametrize("marker", ["nan", "NaN", "null", "N/A", "?", "unlabeled", "#N/A"])
+@pytest.mark.parametrize(
+    "marker",
+    [
+        "nan",
+        "NaN",
+        "null",
+        "N/A",
+        "?",
+        "unlabeled",
+        "#N/A",
+        "n.a.",
+        "no-label",
+        "[unlabeled]",
+        "<NA>",
+    ],
+)
 def test_a_marker_is_no_label_and_the_summary_says_so(read, marker):
     frame = FRAME.assign(label=["cat", "dog", *[marker] * 4])
     data = read(frame)
@@ -125,6 +141,32 @@ def test_a_doubtful_marker_needs_a_word_from_the_user(read, suffix, marker):
     assert known(read(frame, suffix, missing_label="")) == frame.label.tolist()
 
 
+@pytest.mark.parametrize(
+    "labels",
+    [
+        [0, 1] + [255] * 3,
+        [0, 1] + [-2] * 3,
+        ["a", "b"] + ["(blank)"] * 3,
+        ["a", "b"] * 2 + ["None", "unknown"] * 3,
+        ["a"] * 4 + ["b"] + ["None"] * 6,
+    ],
+)
+def test_doubtful_values_on_most_rows_are_refused(labels):
+    with pytest.raises(ValueError, match="--missing-label"):
+        is_missing(np.array(labels))
+
+
+@pytest.mark.parametrize("labels", [[0, 1, 2, 3] + [99] * 3, ["done"] + ["pending"] * 9])
+def test_a_rare_marker_is_otherwise_a_class(labels):
+    assert not is_missing(np.array(labels)).any()
+
+
+def test_a_pattern_leaves_the_index_out(tmp_path):
+    FRAME.assign(score=X[:, 0]).to_csv(tmp_path / "x.csv")
+    data = read_embeddings(tmp_path / "x.csv", features="*")
+    np.testing.assert_array_equal(data.X, X[:, [0, 1, 2, 3, 0]])
+
+
 def test_classes_that_resemble_markers_or_totals(read):
     for labels in ([-1, -1, -1, -1, -1, 1], ["good", "poor", "none", "good", "poor", "average"]):
         assert known(read(FRAME.assign(label=labels))) == labels
@@ -135,7 +177,7 @@ def test_classes_that_resemble_markers_or_totals(read):
 @pytest.mark.parametrize("suffix", [".csv", ".parquet"])
 def test_measurements_are_features_whatever_their_names(read, suffix):
     frame = FRAME.set_axis(["x", "y", "shape_index", "mean_path"], axis=1)
-    more = {"holes": DIGITS, "is_red": X[:, 0] > 0}
+    more = {"mean_files": X[:, 1], "holes": DIGITS, "is_red": X[:, 0] > 0}
     data = read(frame.assign(**more, label=list("aabbcc"), index=range(6), id=X[:, 0]), suffix)
     np.testing.assert_array_equal(data.X, np.column_stack([X, *more.values()]))
     assert (known(data), list(data.ids)) == (list("aabbcc"), ["index", "id"])

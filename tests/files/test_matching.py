@@ -44,6 +44,7 @@ def sheet(header, *columns):
         [f"/data/upload/1/0a1b2c3d-{name}" for name in ("3.png", "café_1.png", "005.png")],
         [f"/data/local-files/?d=a%2F{n}" for n in ("3.png", "caf%C3%A9%20%281%29.png", "005.png")],
         [f"https://h.example/{n}.png?sig=a/b%3D&x=1" for n in ("a/3", "b/caf%C3%A9%20(1)", "005")],
+        [f"https://h.example/{n}.png" for n in ("3", "caf%C3%A9+(1)", "005")],
         [f"{name}_png.rf.8e1c3603ad6853b0.jpg" for name in ("3", "café (1)", "005")],
     ],
 )
@@ -102,6 +103,8 @@ def test_label_studio_exports(read):
         "filename, cat, dog\n3.png, 1, 0\ncafé (1).png, 0, 1\n005.png, 1, 0\n",
         "sep=;\nfile;label\n3.png;cat\ncafé (1).png;dog\n005.png;cat\n",
         "Labels, first round\r\n\r\n" + sheet("photo,species", FILES[3:]),
+        "Labels, first round\n" + sheet("file,label", FILES[3:]),
+        "Annotator:,me\nRound,one\n" + sheet("photo,label", FILES[3:]),
         "Birds,\nMay 2024,\n" + sheet("file,label", FILES[3:]),
         sheet("file,label", FILES[3:]).replace("\n", "\r\r\n"),
         sheet(",file,fold,label", [2, 0, 1], FILES[3:], [0, 1, 0]),
@@ -120,6 +123,41 @@ def test_a_class_is_not_taken_for_a_name(read, labels):
 def test_numbers_as_ids_also_in_an_index(read, column):
     ids = {column: [1000, 1003, 1006, 1048, 1012, 1015]}
     assert read(sheet("id,label", [1048.0, 1012.0, 1015.0]), ids) == EXPECTED
+
+
+@pytest.mark.parametrize("form", ["{:.2f}", "{:.18e}", "{:06}"])
+def test_numbers_in_other_formats(read, form):
+    assert read(sheet("id,label", map(form.format, [13, 14, 15])), range(10, 16)) == EXPECTED
+
+
+def test_a_json_object_from_files_to_labels(read):
+    content = json.dumps(dict(zip(FILES[3:], EXPECTED.values(), strict=True)))
+    assert read(content, name="y.json") == EXPECTED
+
+
+@pytest.mark.parametrize("name", ["images", "indices"])
+def test_arrays_that_name_rows_are_matched_whatever_they_are_called(tmp_path, name):
+    ids = np.array(FILES) if name == "images" else np.arange(6) + 10
+    np.savez(tmp_path / "x.npz", X=X, ids=ids)
+    np.savez(tmp_path / "y.npz", y=np.arange(6)[::-1], weight=X[:, 0], **{name: ids[::-1]})
+    assert read_embeddings(tmp_path / "x.npz", tmp_path / "y.npz").y.tolist() == list(range(6))
+
+
+def test_a_list_of_unknown_names_does_not_become_classes(tmp_path):
+    np.save(x := tmp_path / "x.npy", np.eye(12))
+    (y := tmp_path / "y.txt").write_text("".join(f"img{n} {'ab'[n % 2]}\n" for n in range(12)))
+    with pytest.raises(ValueError, match="--label-column"):
+        read_embeddings(x, y)
+    with pytest.raises(ValueError, match="names rows"):
+        read_embeddings(x, y, "2")
+    assert read_embeddings(x, y, "2", match="order").y.tolist() == ["a", "b"] * 6
+
+
+@pytest.mark.parametrize("first", ["y", "target"])
+def test_a_class_is_not_taken_for_a_header(read, first):
+    assert read(f"row,label\n3,{first}\n4,n\n") == {3: first, 4: "n"}
+    assert read(f"photo,label\nu,{first}\nv,n\n", list("uvwxyz")) == {0: first, 1: "n"}
+    assert read(f"file,{first}\nu,n\nv,{first}\n", list("uvwxyz"), label_column=first)[0] == "n"
 
 
 def test_a_column_of_the_same_name_wins_among_numbers(read):

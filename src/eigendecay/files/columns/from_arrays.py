@@ -30,7 +30,8 @@ def read_arrays(path: Path, roles: Roles) -> tuple[Array, Columns]:
 
 def take_features(arrays: Columns, roles: Roles) -> tuple[str, Array]:
     """Remove the features from ``arrays``. Axes of length 1, as pooling leaves, are dropped."""
-    found = [name for name, array in arrays.items() if array.ndim > 1 and roles.is_feature(name)]
+    matrices = [name for name, a in arrays.items() if a.ndim > 1 and a.dtype.kind not in "SU"]
+    found = list(filter(roles.is_feature, matrices))
     if len(arrays) == 1 or (roles.features or "X") in arrays:
         found = [name for name in arrays if len(arrays) == 1 or name == (roles.features or "X")]
     elif len(found) != 1 or roles.features:

@@ -10,7 +10,7 @@ import numpy as np
 
 from eigendecay.arrays import Array, check_shape
 from eigendecay.files.columns.floats import numbers
-from eigendecay.files.columns.roles import Roles, stem
+from eigendecay.files.columns.roles import INDEX, Roles, stem
 from eigendecay.files.errors import some
 from eigendecay.files.formats.any_table import open_table
 from eigendecay.files.formats.headers import names_features
@@ -18,7 +18,7 @@ from eigendecay.files.formats.tables import NUMBER, Table, texts
 from eigendecay.files.labels.values import Columns
 
 # Measurements have these names too, and show by their fractions.
-MEASURE = re.compile(r"y|(.*[ _.])?(index|idx|path|name)s?|row|key", re.IGNORECASE)
+MEASURE = re.compile(r"y|(.*[ _.])?(index|idx|path|name|file)s?|row|key", re.IGNORECASE)
 
 
 def read_table(
@@ -58,7 +58,7 @@ def named_features(table: Table, roles: Roles, known: Sequence[str] | None) -> l
     if pattern := roles.features:
         free = [n for n, kind in table.kinds.items() if kind != "text" or roles.is_feature(n)]
         matching = [name for name in free if name == pattern or fnmatchcase(name, pattern)]
-        return [name for name in matching if not roles.is_named(name)]
+        return [name for name in matching if not (roles.is_named(name) or INDEX.fullmatch(name))]
     if known and table.named and set(known) <= table.kinds.keys():
         stems = set(map(stem, known))
         more = [name for name in table.kinds if roles.is_feature(name) and stem(name) in stems]

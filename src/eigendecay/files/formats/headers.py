@@ -1,8 +1,10 @@
 """Where a table starts among the first rows of a text file, and whether it has a header."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from statistics import median, mode
 
+from eigendecay.files.columns.roles import LABEL
 from eigendecay.files.formats.tables import NUMBER, PATTERNS
 
 Rows = list[list[str]]
@@ -10,7 +12,7 @@ HeaderTest = Callable[[Rows], bool]  # Whether the first of these rows names the
 
 
 def first_row(rows: Rows, is_header: HeaderTest) -> int:
-    """The row after any titles, which have few cells or a blank line between them and a header."""
+    """The row after any titles. They have few cells, or stand above what is plainly a header."""
     width = mode(len(row) for row in reversed(rows) if any(row))
     usual = median(sum(map(bool, row)) for row in rows if any(row))
 
@@ -21,10 +23,14 @@ def first_row(rows: Rows, is_header: HeaderTest) -> int:
         could_be_data = len(row) == width <= 2 or any(map(NUMBER.fullmatch, row))
         return row[0].startswith("#") or (is_sparse(row) and not could_be_data)
 
+    def starts_anew(before: int, at: int) -> bool:
+        words = [cell for cell in rows[at] if LABEL.fullmatch(cell) and cell not in rows[full[0]]]
+        names_labels = bool(words) and not any(map(NUMBER.match, rows[at]))
+        plainly = width == 1 or not any(rows[at - 1]) or names_labels
+        return plainly and not NUMBER.fullmatch(rows[before][0])
+
     full = [at for at, row in enumerate(rows) if len(row) == width and not is_sparse(row)]
-    after_gap = [at for at in full[1:3] if width == 1 or not any(rows[at - 1])]
-    after_gap = [at for at in after_gap if not NUMBER.fullmatch(rows[full[full.index(at) - 1]][0])]
-    for at in after_gap + full[:1]:
+    for at in [at for before, at in pairwise(full[:3]) if starts_anew(before, at)] + full[:1]:
         if rows[at] not in rows[:at] and is_header([rows[i] for i in full if i >= at]):
             return at
     used = [at for at, row in enumerate(rows) if any(row)]

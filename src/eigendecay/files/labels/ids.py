@@ -10,11 +10,13 @@ from urllib.parse import unquote
 import numpy as np
 
 from eigendecay.arrays import Array
+from eigendecay.files.labels.missing import without_point
 
 Places = list[list[range]]  # For each cell, the runs of rows that it could mean.
 SUFFIX = re.compile(r"(?<=[^/])\.[A-Za-z]\w{1,3}$")
 URL = re.compile(r"(\w+://[^/]*)?/data/(upload/(\d+/)?|local-files/?\?d=)|\w+://[^/]*/")
 QUERY = re.compile(r"\?[-\w]+=.*")
+PADDING = re.compile(r"(?<![^/])0+(?=\d+$)")
 NO_KEY = re.compile(r"[\W_0]")
 UPLOAD_PREFIX = re.compile(r"(^|/)[0-9a-f]{8}-(?=[^/]+$)")  # Label Studio's.
 EXPORT_SUFFIX = re.compile(r"_([A-Za-z]+)\.rf\.\w+\.\w+$")  # Roboflow's.
@@ -22,9 +24,7 @@ EXPORT_SUFFIX = re.compile(r"_([A-Za-z]+)\.rf\.\w+\.\w+$")  # Roboflow's.
 
 def plain(text: str) -> str:
     """What two spellings of one id share, such as 1048 and 1048.0."""
-    if text.endswith(".0") and text[:-2].isdecimal():
-        return text[:-2]
-    return unicodedata.normalize("NFC", text).replace("\\", "/").removeprefix("./")
+    return unicodedata.normalize("NFC", without_point(text)).replace("\\", "/").removeprefix("./")
 
 
 def decoded(text: str) -> str:
@@ -93,6 +93,7 @@ def locate(keys: Array, ids: Array, trusted: bool = False) -> Places:
             for tail in tails(path):
                 bare = SUFFIX.sub("", tail)
                 runs = exact.get(tail) or whole.get(tail) or exact.get(bare)
+                runs = runs or exact.get(PADDING.sub("", bare))
                 if runs := runs or (partial[tail] if anywhere or tail == path else []):
                     return list(dict.fromkeys(runs)), path.removesuffix(tail)
         return [], ""
@@ -110,10 +111,9 @@ def original(path: str) -> str:
 
 
 def aliases(path: str) -> set[str]:
-    """Also as an upload is renamed, without its suffix, and as a spreadsheet shortens 007."""
-    bare = SUFFIX.sub("", path)
-    number = re.sub(r"(^|/)0+(?=\d+$)", r"\1", bare)
-    return {path, re.sub(r"[^-\w./]", "", path.replace(" ", "_")), bare, number}
+    """Also as S3 and uploads rename it, without its suffix, and as a spreadsheet shortens 007."""
+    bare, uploaded = SUFFIX.sub("", path), re.sub(r"[^-\w./]", "", path.replace(" ", "_"))
+    return {path, path.replace(" ", "+"), uploaded, bare, PADDING.sub("", bare)}
 
 
 def file_key(path: str) -> str:

@@ -11,7 +11,7 @@ from eigendecay.arrays import Array
 from eigendecay.files.columns.roles import ID, LABEL, Roles
 from eigendecay.files.errors import naming, some
 from eigendecay.files.formats.arrays import READERS
-from eigendecay.files.formats.suffixes import PARQUET, suffix_of
+from eigendecay.files.formats.suffixes import JSON, PARQUET, suffix_of
 from eigendecay.files.labels.ids import are_files, is_file, locate
 from eigendecay.files.labels.values import Columns, as_text, is_whole
 from eigendecay.files.predictions import unguarded
@@ -36,11 +36,7 @@ def read_sheet(path: Path, roles: Roles, ids: Columns, rows: int) -> Columns:
         name = next(iter(arrays)) if len(arrays) == 1 else roles.label_among(arrays)
         if name is None:
             raise ValueError(f"choose the labels among {some(arrays)} with --label-column")
-        return {
-            key: as_text(key, array)
-            for key, array in arrays.items()
-            if array.shape == arrays[name].shape and (key == name or roles.is_id(key))
-        }
+        return {key: as_text(key, a) for key, a in arrays.items() if a.shape == arrays[name].shape}
 
     from eigendecay.files.formats.any_table import open_table
     from eigendecay.files.formats.tables import texts
@@ -48,9 +44,11 @@ def read_sheet(path: Path, roles: Roles, ids: Columns, rows: int) -> Columns:
     table = open_table(path, partial(has_header, roles=roles, ids=ids), spaces=False)
     if lists := [n for n, kind in table.kinds.items() if kind == "list" and roles.is_label(n)]:
         raise ValueError(f"column {lists[0]!r} holds lists: give one class per row")
-    sheet = texts(table.read())
+    sheet = texts(cells := table.read())
     if suffix_of(path) not in PARQUET:
-        sheet = {n: np.array(list(map(unguarded, cells)), object) for n, cells in sheet.items()}
+        sheet = {n: np.array(list(map(unguarded, text)), object) for n, text in sheet.items()}
+    if suffix_of(path) in JSON and len(cells) == 1 and are_files(files := np.array(list(sheet))):
+        return {"file": files, "label": np.concatenate(list(sheet.values()))}  # {"1.jpg": "cat"}
     if len(sheet) != 1:
         return sheet
     ((name, lines),) = sheet.items()
@@ -79,9 +77,11 @@ def split_pairs(lines: Array, roles: Roles, ids: Columns) -> Columns | None:
         names, *rows = rows
     keys, labels = np.array(rows, object).T
     named = [set(keys[[bool(runs) for runs in locate(keys, values)]]) for values in ids.values()]
-    if 2 * len(set(filter(str.isdecimal, keys)).union(*named)) <= len(keys) and not are_files(keys):
-        return None
-    return dict(zip(names, (keys, labels), strict=True))
+    known = 2 * len(set(filter(str.isdecimal, keys)).union(*named)) > len(keys) or are_files(keys)
+    # Classes recur. So if no first word does, while the rest of the line does, it is a name.
+    if known or len(set(keys)) == len(keys) > max(9, 2 * len(set(labels))):
+        return dict(zip(names, (keys, labels), strict=True))
+    return None
 
 
 def without_header(lines: list[str], roles: Roles, rows: int) -> Array:

@@ -1,12 +1,15 @@
 """Which labels mean "no label"."""
 
+import re
+from decimal import Decimal
+
 import numpy as np
 from numpy.typing import NDArray
 
 from eigendecay.arrays import Array
 
 MARKERS = {
-    *("nan", "null", "n/a", "#n/a", "<na>", "?", "??", "???", "tbd", "todo"),
+    *("nan", "null", "n/a", "n.a.", "#n/a", "<na>", "\\n", "?", "??", "???", "tbd", "todo"),
     *("no label", "nolabel", "no labels", "not labeled", "not labelled", "to label", "unannotated"),
 }
 # Each of these names a class in some data sets, and marks unlabelled rows in others.
@@ -14,6 +17,13 @@ DOUBTFUL = {
     *("none", "na", "unknown", "missing", "unsorted", "unclassified", "undefined", "-", "--"),
     *("-1", "-99", "-100", "-999", "-9999"),
 }
+# So do these, but they mark rows so seldom that they are doubted only where they fill most rows.
+RARE = {
+    *("nil", "nat", "blank", "pending", "unassigned", ".", "\N{EN DASH}", "\N{EM DASH}"),
+    *("-2", "-9", "-128", "99", "255", "999", "9999", "65535"),
+}
+# A number that became a float, as pandas (in a column with blanks) and numpy.savetxt print it.
+FLOAT = re.compile(r"[-+]?\d+\.0+|-?\d\.\d{18}e\+[01]\d")
 
 
 def is_missing(y: Array, missing_label: object = None) -> NDArray[np.bool_]:
@@ -29,11 +39,11 @@ def is_missing(y: Array, missing_label: object = None) -> NDArray[np.bool_]:
     [True, True, True, False, False]
     """
     if y.dtype == object:
-        y = np.array(["" if _is_null(value) else _spelling(value) for value in y], str)
+        y = np.array(list(map(_spelling, y)), str)
     values, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
-    names = ["" if _is_null(value) else _spelling(value) for value in values.tolist()]
+    names = list(map(_spelling, values.tolist()))
     if missing_label is None:
-        marked = {name for name in names if not name or _is_marker(_folded(name))}
+        marked = {name for name in names if not name or _is_marker(name)}
         _check_doubtful({n: c for n, c in zip(names, counts, strict=True) if n not in marked})
     else:
         marked = {"", *map(_spelling, np.ravel(np.array(missing_label, object)))}
@@ -41,22 +51,31 @@ def is_missing(y: Array, missing_label: object = None) -> NDArray[np.bool_]:
 
 
 def _is_marker(name: str) -> bool:
-    return name in MARKERS or name.startswith(("unlabeled", "unlabelled"))
+    word = _folded(name)
+    return (
+        word in MARKERS or name.lower() in MARKERS or word.startswith(("unlabeled", "unlabelled"))
+    )
 
 
 def _check_doubtful(counts: dict[str, int]) -> None:
     """Such a value is a class if it has at most twice the rows of the largest other class.
 
     It must also fit their scale: -1 does beside 0 and 1, or beside -2, and no word beside numbers.
+    Nor may such values together fill most rows, where that would leave classes to tell apart.
     """
     if counts.keys() in ({"-1", "1"}, {"-1", "+1"}):
         return
-    for name in sorted(name for name in counts if _folded(name) in DOUBTFUL):
+    doubted = [name for name in counts if _folded(name) in DOUBTFUL or _folded(name) in RARE]
+    most = len(counts) - len(doubted) > 1 and 2 * sum(counts[n] for n in doubted) > sum(
+        counts.values()
+    )
+    for name in sorted(doubted, key=lambda name: -counts[name]):
         others = {other: count for other, count in counts.items() if other != name}
         on_scale = others.keys() <= {"0", "1", "+1"} or any(other[0] == "-" for other in others)
         numbers = len(others) > 1 and all(other.lstrip("+-").isdigit() for other in others)
         stray = not (name == "-1" and on_scale) if name[1:].isdigit() else numbers
-        if others and (stray or counts[name] > 2 * max(others.values())):
+        odd = others and (stray or counts[name] > 2 * max(others.values()))
+        if most or (odd and _folded(name) in DOUBTFUL):
             raise ValueError(
                 f"{counts[name]:,} of {sum(counts.values()):,} labels are {name!r}, which may mean "
                 f"that the row has no label. If so, pass --missing-label={name} "
@@ -65,18 +84,19 @@ def _check_doubtful(counts: dict[str, int]) -> None:
             )
 
 
-def _is_null(value: object) -> bool:
-    """None, NaN, or pandas' NA, whose comparisons give NA."""
-    same = value == value
-    return value is None or not (isinstance(same, bool | np.bool_) and same)
+def without_point(text: str) -> str:
+    """1048 for 1048.0, and any other text as it is."""
+    whole = FLOAT.fullmatch(text) and float(text).is_integer()
+    return str(int(Decimal(text))) if whole else text
 
 
 def _spelling(value: object) -> str:
-    """As text, with -1, -1.0 and "-1.0" alike."""
-    text = (value.decode() if isinstance(value, bytes) else str(value)).strip()
-    whole = text.removesuffix(".0")
-    return whole if whole.lstrip("+-").isdigit() else text
+    """As text. None, NaN and pandas' NA, whose comparisons give NA, are blank."""
+    if value is None or not (isinstance(same := value == value, bool | np.bool_) and same):
+        return ""
+    return without_point((value.decode() if isinstance(value, bytes) else str(value)).strip())
 
 
 def _folded(name: str) -> str:
-    return name.casefold().replace("_", " ").strip()
+    """What ``No_label``, ``no-label`` and ``(no label)`` share."""
+    return re.sub(r"_|\b-\b", " ", name.casefold()).strip(" ()[]<>")

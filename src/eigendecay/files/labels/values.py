@@ -33,9 +33,8 @@ def as_classes(text: Array, missing_label: object, as_written: bool) -> tuple[Ar
 
     Unless they are to be taken ``as_written``, what is likely a mistake is refused.
     """
-    if all(map(is_whole, (values := set(text)) - {"", "nan"})):
-        shortest = {v: "" if v in ("", "nan") else str(int(float(v))) for v in values}
-        text = np.array(list(map(shortest.get, text)), object)
+    if all(map(is_whole, set(text) - {"", "nan"})):  # Among numbers, it is how NaN is printed.
+        text = np.where(text == "nan", "", text)
     labelled = ~is_missing(np.array(text.tolist()), missing_label)
     counts = Counter(text[labelled])
     for pattern, cause in NO_CLASSES.items():
