@@ -8,15 +8,23 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from eigendecay.paper_figs.style import panels, plain, styled
+from eigendecay.paper_figs.style import GivenAxes, GivenFigure, Into, panels, plain, styled
 
 
 @styled
-def history_figure(history: Sequence[Mapping[str, Any]], title: str = "Pretraining") -> Figure:
+def history_figure(
+    history: Sequence[Mapping[str, Any]],
+    title: str = "Pretraining",
+    *,
+    ax: GivenAxes = None,
+    figure: GivenFigure = None,
+) -> Figure:
     """From a ``Run.history``: the loss, NESum, the encoder's spectra and any probe accuracy."""
     measured = [record for record in history if "encoder" in record]
     epochs, probed = [record["epoch"] for record in measured], "accuracy" in measured[0]
-    figure, (loss, nesum, spectra, *probe) = panels(plain(title), 3 + probed, size=(3.2, 2.9))
+    figure, (loss, nesum, spectra, *probe) = panels(
+        plain(title), 3 + probed, size=(3.2, 2.9), into=Into(ax=ax, figure=figure)
+    )
 
     trained = history[1:]
     marker = "o" if len(trained) < 30 else ""
@@ -26,12 +34,12 @@ def history_figure(history: Sequence[Mapping[str, Any]], title: str = "Pretraini
         nesum.plot(epochs, [record[part]["nesum"] for record in measured], "o-", label=part)
     nesum.set(ylabel="NESum (1 is collapsed)")
     nesum.legend()
-    for ax in probe:
-        ax.plot(epochs, [100 * record["accuracy"] for record in measured], "o-")
-        ax.set(ylabel="linear probe accuracy (%)")
-    for ax in (loss, nesum, *probe):
-        ax.set(xlabel="epoch", xlim=np.array([-0.05, 1.05]) * max(len(trained), 1))
-        ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    for panel in probe:
+        panel.plot(epochs, [100 * record["accuracy"] for record in measured], "o-")
+        panel.set(ylabel="linear probe accuracy (%)")
+    for panel in (loss, nesum, *probe):
+        panel.set(xlabel="epoch", xlim=np.array([-0.05, 1.05]) * max(len(trained), 1))
+        panel.xaxis.set_major_locator(MaxNLocator(6, integer=True))
 
     shown = [
         measured[i] for i in np.unique(np.linspace(0, len(measured) - 1, 6).round().astype(int))
