@@ -293,6 +293,14 @@ def test_shards_are_joined_in_natural_order(tmp_path):
     assert "the formats '.csv', '.npz'" in refusal(tmp_path)
 
 
+def test_labels_and_predictions_beside_shards_are_no_shards(tmp_path):
+    for name, rows in {"part_1": FRAME[:10], "part_2": FRAME[10:20], "rest": FRAME[20:]}.items():
+        rows.to_csv(tmp_path / f"{name}.csv")
+    for name in ("labels", "predictions"):
+        (tmp_path / f"{name}.csv").write_text("row,label\n0,cat\n")
+    np.testing.assert_array_equal(read_embeddings(tmp_path).X, X)
+
+
 def test_labels_may_be_shards_too(tmp_path):
     np.save(tmp_path / "x.npy", X)
     (tmp_path / "y").mkdir()

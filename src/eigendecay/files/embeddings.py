@@ -14,7 +14,7 @@ from eigendecay.files.encoder_record import Record, mismatch, read_record
 from eigendecay.files.errors import TOO_LARGE, naming, some
 from eigendecay.files.formats.suffixes import ARRAYS, suffix_of
 from eigendecay.files.labels.values import Columns, as_classes, as_text
-from eigendecay.files.shards import shards_of, stacked
+from eigendecay.files.shards import shards_of, stacked, without_companions
 
 
 @dataclass(frozen=True)
@@ -176,7 +176,7 @@ def _read(
     path: Path, roles: Roles, known: Sequence[str] | None, labels: Path | None = None
 ) -> tuple[Embeddings, Columns]:
     """The rows without labels, and the columns that could be their labels."""
-    first, *rest = shards_of(path, labels)
+    first, *rest = without_companions(shards_of(path, labels))
     data = _read_file(first, roles, known)
     if rest:
         shards, rows, width = [data], *data.X.shape

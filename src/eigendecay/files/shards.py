@@ -1,10 +1,11 @@
 """A file, or a folder of files that each hold some of the rows."""
 
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
-from eigendecay.files.columns.roles import natural, stem
+from eigendecay.files.columns.roles import Roles, natural, stem
 from eigendecay.files.errors import naming, some
 from eigendecay.files.formats.suffixes import SUFFIXES, suffix_of
 from eigendecay.files.labels.values import Columns
@@ -34,6 +35,15 @@ def in_folder(folder: Path, other: Path | None) -> list[Path]:
     if len(formats) > 1:
         raise ValueError(f"has the formats {some(sorted(formats))}: keep only the shards in it")
     return sorted((p for p in paths if suffix_of(p) in formats), key=lambda p: natural(p.name))
+
+
+def without_companions(paths: list[Path]) -> list[Path]:
+    """Beside numbered shards of features, labels.npy, ids.npy or predictions.csv is no shard."""
+    names = [path.name.partition(".")[0] for path in paths]
+    if all(stem(name) == name for name in names):
+        return paths
+    is_shard = [stem(n) != n or (Roles().is_feature(n) and n != "predictions") for n in names]
+    return list(compress(paths, is_shard))
 
 
 def stacked(shards: list[Columns], sizes: list[int]) -> Columns:
