@@ -86,7 +86,7 @@ def _check_doubtful(counts: dict[str, int]) -> None:
 
 def without_point(text: str) -> str:
     """1048 for 1048.0, and any other text as it is."""
-    whole = FLOAT.fullmatch(text) and float(text).is_integer()
+    whole = text[-1:].isdigit() and FLOAT.fullmatch(text) and float(text).is_integer()
     return str(int(Decimal(text))) if whole else text
 
 
