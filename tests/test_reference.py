@@ -70,7 +70,7 @@ def test_every_option_is_documented_under_its_command(built):
     ("title", "constant"),
     [
         ("A classifier", "estimators.classifier.model_file.VERSION"),
-        ("Embeddings", "experiments.embedding.output.FORMAT_VERSION"),
+        ("Embeddings", "files.encoder_record.FORMAT_VERSION"),
         ("A training run", "experiments.runs.FORMAT_VERSION"),
         ("A study's result", "experiments.result.FORMAT_VERSION"),
     ],

@@ -41,7 +41,7 @@ class WhiteLevel:
 
     def of(self, path: Path) -> int:
         """The level for one file, which is the full range unless it is a 16-bit one."""
-        return self.given(_peak(path))
+        return self.given(peak_of(path))
 
     def given(self, peak: int) -> int:
         """The level for a file that peaks at ``peak``. Only a dim one sets off a search."""
@@ -54,7 +54,7 @@ class WhiteLevel:
     def _search(self) -> int:
         peak = 0
         for path in image_paths(self.folder):
-            if (peak := max(peak, _peak(path))) > _WHITES[-2]:
+            if (peak := max(peak, peak_of(path))) > _WHITES[-2]:
                 return FULL_RANGE
         level = next(white for white in _WHITES if white >= peak)
         warnings.warn(
@@ -145,7 +145,7 @@ def _checked(file: Image.Image, top: int) -> Array:
     return values
 
 
-def _peak(path: Path) -> int:
+def peak_of(path: Path) -> int:
     """A 16-bit file's largest value, or else 0. A damaged file is named when its turn comes."""
     with suppress(*_UNREADABLE), Image.open(path) as file:
         if (values := _sixteen_bits(file, path)) is not None:

@@ -1,6 +1,13 @@
-"""Features of images under a frozen encoder: in memory, or streamed to an ``.npz``."""
+"""Features of images or texts under a frozen encoder: in memory, or streamed to an ``.npz``."""
 
-from eigendecay.experiments.embedding.frozen import features
-from eigendecay.experiments.embedding.job import embed
+from typing import TYPE_CHECKING
 
-__all__ = ["embed", "features"]
+import lazy_loader
+
+if TYPE_CHECKING:
+    from eigendecay.experiments.embedding.frozen import features as features
+    from eigendecay.experiments.embedding.job import embed as embed
+
+__getattr__, __dir__, __all__ = lazy_loader.attach(
+    __name__, submod_attrs={"frozen": ["features"], "job": ["embed"]}
+)

@@ -1,24 +1,31 @@
 """Running images through an encoder that does not learn."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from eigendecay.arrays import Array
 from eigendecay.experiments.config import VIEWS, choose
 from eigendecay.experiments.data.images import Images
 from eigendecay.experiments.data.prefetch import read_ahead
-from eigendecay.experiments.encoders.networks import Encoder
-from eigendecay.experiments.pmp_encoder import PMPEncoder
+from eigendecay.experiments.embedding.records import image_record
+from eigendecay.experiments.embedding.texts import (
+    FrozenText,
+    as_texts,
+    distinct,
+    refuse_image_options,
+)
 from eigendecay.experiments.pretrained.loading import load_encoder
 from eigendecay.experiments.pretrained.processors import Inputs, ProcessorFraming
 from eigendecay.experiments.runtime.hardware import autocast, fast_kernels, pick_device, send
 from eigendecay.experiments.training.batches import cropped
+from eigendecay.files.encoder_record import Record
 
 _PIXELS_IN_A_BATCH = {"cpu": 16 * 224**2, "cuda": 256 * 224**2}
 
@@ -28,7 +35,7 @@ class Frozen:
 
     def __init__(
         self,
-        encoder: str | Path | Encoder | PMPEncoder,
+        encoder: str | Path | nn.Module,
         size: int | None,
         device: torch.device,
         batch_size: int | None,
@@ -40,7 +47,7 @@ class Frozen:
         if copies < 0 or seed < 0 or (batch_size is not None and batch_size < 1):
             raise ValueError("copies and seed must be at least 0, and batch_size at least 1")
         if isinstance(encoder, str | Path):
-            own: Encoder | PMPEncoder = load_encoder(encoder, size)
+            own: Any = load_encoder(encoder, size)
         elif size is None and hasattr(encoder, "framing"):
             own = deepcopy(encoder)
         else:
@@ -49,6 +56,10 @@ class Frozen:
         fitting = _PIXELS_IN_A_BATCH[device.type] // self.framing.size**2
         self.batch_size = batch_size or min(max(fitting, 1), 256 if device.type == "cpu" else 1024)
         self.precision, self.copies, self.seed = precision, copies, seed
+        self.source = encoder
+
+    def record(self) -> Record:
+        return image_record(self.source, self.encoder, self.framing, self.precision)
 
     def fingerprint(self) -> str:
         settings = self.encoder, self.framing, self.precision, self.copies, self.seed
@@ -94,8 +105,8 @@ class Frozen:
 
 
 def features(
-    images: Images,
-    encoder: str | Path | Encoder | PMPEncoder,
+    images: Images | Iterable[str],
+    encoder: str | Path | nn.Module,
     *,
     size: int | None = None,
     copies: int = 0,
@@ -104,15 +115,23 @@ def features(
     precision: str = "float32",
     device: str = "auto",
 ) -> Array:
-    """The float32 features (n, dim) of ``images``.
+    """The float32 features (n, dim) of ``images``, or of a list of texts.
 
-    ``encoder`` is an ``Encoder``, a ``PMPEncoder``, or a source for ``load_encoder`` with perhaps
-    a ``size``. It is copied, and run in evaluation mode at ``precision``: ``"float32"`` or
-    ``"bfloat16"``. ``device`` is ``"auto"``, ``"cpu"`` or ``"cuda"``.
+    For images, ``encoder`` is an ``Encoder``, a ``PMPEncoder``, or a source for ``load_encoder``
+    with perhaps a ``size``. For texts it is a ``SentenceTransformer``, or the name or folder of
+    one. It is copied, and run in evaluation mode at ``precision``: ``"float32"`` or ``"bfloat16"``.
+    ``device`` is ``"auto"``, ``"cpu"`` or ``"cuda"``.
 
     With ``copies``, each image gives that many consecutive rows instead: of random crops and flips
     of it (He & Ozay, Appendix C.5), which ``seed`` fixes.
     """
-    frozen = Frozen(encoder, size, pick_device(device), batch_size, precision, copies, seed)
-    with fast_kernels(frozen.device):
-        return np.concatenate(list(frozen.features(images, np.arange(len(images)))))
+    with fast_kernels(place := pick_device(device)):
+        if isinstance(images, Images):
+            frozen = Frozen(encoder, size, place, batch_size, precision, copies, seed)
+            return np.concatenate(list(frozen.features(images, np.arange(len(images)))))
+        refuse_image_options(size=size, copies=copies)
+        texts, order = distinct(as_texts(images))
+        reader = FrozenText(encoder, place, batch_size, precision)
+        X: Array = reader.features(texts)[order]
+        reader.warn_of_cut_texts()
+        return X

@@ -48,7 +48,7 @@ def from_transformers(name: str, size: int | None = None) -> Encoder:
     """The model in a repository or folder, behind its own image processor."""
     import transformers
 
-    with _quiet(transformers.logging):
+    with quiet(transformers.logging):
         model = _model(transformers, name)
         processor = transformers.AutoImageProcessor.from_pretrained(name, trust_remote_code=False)
         encoder = with_processor(_Pooled(model.float(), size is not None), processor, size)
@@ -77,17 +77,22 @@ def _model(transformers: Any, name: str) -> Any:
         model.pooler = None
     if hasattr(model.config, "mask_ratio"):  # A masked autoencoder would hide patches at random.
         model.config.mask_ratio = 0.0
+    check_loaded(name, model, report)
+    return model
+
+
+def check_loaded(name: str, model: nn.Module, report: dict[str, Any]) -> None:
+    """Refuse a model with a tensor that ``from_pretrained`` reports having left random."""
     # Some versions of transformers report a name, and others a name with two shapes.
     misshapen = [key if isinstance(key, str) else key[0] for key in report["mismatched_keys"]]
     if misshapen:
         raise ValueError(f"the weights in {name} have the wrong shape: {some(sorted(misshapen))}")
     if missing := model.state_dict().keys() & report["missing_keys"]:
         raise ValueError(f"the weights in {name} lack the tensors {some(sorted(missing))}")
-    return model
 
 
 @contextmanager
-def _quiet(logging: Any) -> Iterator[None]:
+def quiet(logging: Any) -> Iterator[None]:
     """No report on unused heads, and no progress bars in a log file."""
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()

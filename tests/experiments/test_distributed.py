@@ -12,6 +12,7 @@ import torch
 from timm.layers import BatchNormAct2d
 
 from eigendecay.experiments import embedding
+from eigendecay.experiments.embedding import plans
 from eigendecay.experiments.objectives import methods
 from eigendecay.experiments.runs import Run
 from eigendecay.experiments.runtime.distributed import leads, process_group
@@ -42,7 +43,7 @@ def whole_run(folder):
 
 
 def each_process(folder):
-    embedding.job.ROWS_IN_A_PART = 10
+    plans.ROWS_IN_A_PART = 10
     with process_group(torch.device("cpu")):
         group = weakref.ref(torch.distributed.group.WORLD)
         for method in methods():

@@ -11,7 +11,7 @@ from eigendecay import PMP, Spectrum
 from eigendecay.experiments.data.arrays import from_arrays
 from eigendecay.experiments.data.images import Framing
 from eigendecay.experiments.data.sources import load_images
-from eigendecay.experiments.embedding import embed, features, job
+from eigendecay.experiments.embedding import embed, features, plans
 from eigendecay.experiments.embedding.frozen import Frozen
 from eigendecay.experiments.encoders.networks import Encoder, build_encoder
 from eigendecay.experiments.pmp_encoder import PMPEncoder
@@ -32,7 +32,7 @@ def encoder():
 def embedded_rows(monkeypatch):
     """Parts of 5 rows, and the list of all the rows that go through the encoder."""
     rows, original = [], Frozen.features
-    monkeypatch.setattr(job, "ROWS_IN_A_PART", 5)
+    monkeypatch.setattr(plans, "ROWS_IN_A_PART", 5)
     monkeypatch.setattr(
         Frozen,
         "features",
@@ -204,3 +204,14 @@ def test_version_1_embeddings_open_whole():
     data = read_embeddings(Path(__file__).parents[1] / "data" / "embeddings-v1.npz")
     np.testing.assert_allclose(data.X, np.repeat([[0.0], [1.0]], 3, axis=1), atol=1e-6)
     assert (data.y.tolist(), data.ids["ids"].tolist()) == ([3, 5], ["0", "1"])
+
+
+def test_version_2_embeddings_open_whole_and_their_encoder_is_still_known(tmp_path):
+    stored = Path(__file__).parents[1] / "data"
+    data = read_embeddings(stored / "embeddings-v2.npz")
+    with pytest.warns(UserWarning, match="epochs"):
+        embed(from_arrays(X[:2], [3, 5]), stored / "run-v1", tmp_path / "a.npz")
+    again = read_embeddings(tmp_path / "a.npz")
+    np.testing.assert_allclose(data.X, again.X, atol=1e-5)
+    assert (data.y.tolist(), data.ids["ids"].tolist()) == ([3, 5], ["0", "1"])
+    assert (data.encoder["name"], data.encoder) == ("run-v1", again.encoder)

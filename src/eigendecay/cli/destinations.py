@@ -86,11 +86,15 @@ def _objection(path: Path, is_ours: IsOurs) -> str | None:
     return None
 
 
+def cache_folder() -> Path:
+    usual = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "eigendecay")
+    return Path(os.environ.get("EIGENDECAY_CACHE") or usual).expanduser()
+
+
 def _receipt(path: Path) -> Path:
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
-    usual = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "eigendecay")
-    return Path(os.environ.get("EIGENDECAY_CACHE") or usual).expanduser() / "written" / digest
+    return cache_folder() / "written" / digest
 
 
 def keep_receipt(path: Path) -> None:

@@ -10,24 +10,42 @@ from eigendecay.cli.destinations import (
     claim,
     file_at,
 )
-from eigendecay.cli.images import Device, Root, Source
-from eigendecay.cli.output import JsonFlag, Seed, print_json
+from eigendecay.cli.images import Device, Root
+from eigendecay.cli.inputs import LabelColumn, TextColumn
+from eigendecay.cli.output import JsonFlag, Seed, note, print_json
 
 EMBEDDINGS = "embeddings.npz"
 
 
 def embed(
-    data: Source,
+    data: Annotated[
+        str,
+        typer.Argument(
+            help="An image folder, an image .npz, a named set such as cifar10, or a table of texts"
+            " (CSV, .xlsx, Parquet, JSON Lines, or .txt with one text per line)."
+        ),
+    ],
     encoder: Annotated[
         str,
         typer.Option(
             help="A run's folder, a timm or Hugging Face name such as facebook/dinov2-small, a"
             " checkpoint file, barlow-resnet50, simclr-resnet50, swav-resnet50 or mocov3-vit-b16."
+            " For texts, a sentence-transformers name or folder."
         ),
     ],
     out: Annotated[
         str, typer.Option(metavar="PATH", help=f"The .npz file, or a folder for {EMBEDDINGS}.")
     ] = EMBEDDINGS,
+    text_column: TextColumn = None,
+    label_column: LabelColumn = None,
+    id_columns: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--id-column",
+            metavar="NAME",
+            help="The column that names a table's rows. Repeat it to keep further columns.",
+        ),
+    ] = None,
     split: Annotated[
         str,
         typer.Option(
@@ -42,7 +60,7 @@ def embed(
         ),
     ] = None,
     limit: Annotated[
-        int | None, typer.Option(min=1, help="Embed a fixed random sample of this many images.")
+        int | None, typer.Option(min=1, help="Embed a fixed random sample of this many items.")
     ] = None,
     copies: Annotated[
         int,
@@ -54,7 +72,7 @@ def embed(
     ] = 0,
     seed: Seed = 0,
     batch_size: Annotated[
-        int | None, typer.Option(min=1, help="Images per batch. Default: set by their size.")
+        int | None, typer.Option(min=1, help="Items per batch. Default: set by their size.")
     ] = None,
     precision: Annotated[
         str,
@@ -67,9 +85,10 @@ def embed(
     overwrite: Overwrite = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Write the features of images. Run the same command again to resume.
+    """Write the features of images or texts. Run the same command again to resume.
 
-    Embeddings of other images, or from other settings, are replaced only with --overwrite.
+    The file records the encoder and its preprocessing. Embeddings of other items, or from other
+    settings, are replaced only with --overwrite.
 
     The JSON has out, rows and features.
     """
@@ -79,8 +98,10 @@ def embed(
     # Embeddings are costly, so `embedding.embed` goes on to check that they are of this very job.
     claim({path: is_zipfile}, [Path(data), Path(encoder)], overwrite)
 
+    from eigendecay.cli.encoders import remember
     from eigendecay.experiments import embedding
     from eigendecay.experiments.runtime.distributed import leads
+    from eigendecay.files.encoder_record import read_record
 
     rows, dim = embedding.embed(
         data,
@@ -96,8 +117,15 @@ def embed(
         precision=precision,
         device=device or "auto",
         overwrite=overwrite,
+        text_column=text_column,
+        label_column=label_column,
+        id_columns=id_columns,
     )
-    if leads():
+    if leads() and (record := read_record(path)):
+        if record["local"]:
+            remember(record, encoder)
+        if "column" in record:
+            note(f"embedded column {record['column']!r} of {data}")
         if as_json:
             print_json({"out": str(path), "rows": rows, "features": dim})
         else:

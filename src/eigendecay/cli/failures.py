@@ -8,7 +8,7 @@ import sys
 from eigendecay.files.errors import naming
 
 EXPERIMENTS_EXTRA = {
-    *("huggingface_hub", "numba"),
+    *("huggingface_hub", "numba", "sentence_transformers"),
     *("submitit", "timm", "torch", "torchvision", "transformers"),
 }
 # torch reports a failed allocation as a RuntimeError, in words that depend on the device.

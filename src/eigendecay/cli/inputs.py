@@ -44,6 +44,10 @@ IdColumns = Annotated[
     list[str] | None,
     typer.Option("--id-column", metavar="NAME", help="A column that is not a feature. Repeatable."),
 ]
+TextColumn = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="The texts' column, if more than one could hold them."),
+]
 Features = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="The features' array, or their columns, such as 'dim_*'."),

@@ -16,25 +16,41 @@ from eigendecay.cli.destinations import (
     has_receipt,
     keep_receipt,
 )
+from eigendecay.cli.images import Device
 from eigendecay.cli.inputs import (
+    FORMATS,
     MODEL,
-    EmbeddingsFile,
     Features,
     IdColumns,
     LabelColumn,
+    TextColumn,
 )
 from eigendecay.cli.output import note
 
 
 def predict(
     model: Annotated[Path, typer.Argument(help="The file, or the folder, that `fit` wrote.")],
-    file: EmbeddingsFile,
+    file: Annotated[
+        Path,
+        typer.Argument(help=f"A folder of images, a table of texts, or embeddings: {FORMATS}."),
+    ],
     probabilities: Annotated[
         bool, typer.Option("--probabilities", help="Add a column with each class's probability.")
     ] = False,
     label_column: LabelColumn = None,
     id_columns: IdColumns = None,
     features: Features = None,
+    text_column: TextColumn = None,
+    encoder: Annotated[
+        str | None,
+        typer.Option(
+            help="Where the model's encoder is now. Its weights must be the recorded ones."
+        ),
+    ] = None,
+    batch_size: Annotated[
+        int | None, typer.Option(min=1, help="Images or texts per batch. Default: by their size.")
+    ] = None,
+    device: Device = None,
     out: Annotated[
         str | None,
         typer.Option(
@@ -44,23 +60,27 @@ def predict(
     ] = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Give each row its likeliest class and that class's probability, as CSV."""
+    """Give each row its likeliest class and that class's probability, as CSV.
+
+    Images and texts are embedded first, with the encoder and preprocessing that the model records.
+    Embeddings from any other are refused.
+    """
     model = model / MODEL if model.is_dir() else model
     path = None if out is None else file_at(out, "predictions.csv")
     if path and path.suffix.lower() not in (".csv", ".tsv"):
         raise ValueError(f"--out must be a .csv or .tsv file or a folder, got {path}")
 
     from eigendecay.arrays import row_blocks
+    from eigendecay.cli.items import Items
     from eigendecay.estimators.classifier.probe import Probe
-    from eigendecay.files.embeddings import Embeddings, read_unlabelled
+    from eigendecay.files.embeddings import Embeddings
     from eigendecay.files.predictions import holds_rows, prediction_rows, save_rows, write_rows
 
     @cache
     def inputs() -> tuple[Probe, Embeddings]:
-        classifier = Probe.load(model)
-        columns = tuple(getattr(classifier, "feature_names_in_", ())) or None
-        data = read_unlabelled(file, label_column, id_columns, features, columns)
-        return classifier, data.aligned(classifier.n_features_in_, columns, "the model")
+        roles = label_column, id_columns, features, text_column
+        items = Items(file, *roles, encoder, batch_size, device or "auto")
+        return (classifier := Probe.load(model)), items.for_model(classifier, model)
 
     def rows() -> Iterator[list[str]]:
         classifier, data = inputs()

@@ -15,7 +15,7 @@ FORMAT_VERSION = 2
 Record = dict[str, Any]
 _FIELDS = {
     **{"items": str, "name": str, "local": bool},
-    **{"weights": str, "preprocessing": dict, "precision": str},
+    **{"weights": str, "preprocessing": dict, "precision": str, "column": str},
 }
 
 
@@ -46,12 +46,17 @@ def checked(record: object) -> Record | None:
         return None
     with parsing("an encoder's record"):
         for key, kind in _FIELDS.items():
-            if not isinstance(record[key], kind):
+            if not isinstance(({"column": ""} | record)[key], kind):
                 raise TypeError(f"{key} is {record[key]!r}")
         if record["items"] not in ("images", "texts"):
             raise ValueError(f"items is {record['items']!r}")
         if not re.fullmatch("[0-9a-f]{64}", record["weights"]):
             raise ValueError("weights is no SHA-256 digest")
+        sizes = {"size": None, "white": 1} if record["items"] == "images" else {}
+        for key, default in sizes.items():
+            value = record["preprocessing"].get(key, default)
+            if type(value) is not int or not 0 < value < 2**16:
+                raise ValueError(f"{key} is {value!r}")
     return record
 
 
@@ -67,7 +72,9 @@ def mismatch(found: Record | None, expected: Record | None) -> tuple[str, str] |
     if found["weights"] != expected["weights"]:
         return describe(found), describe(expected)
     one, other = found["preprocessing"], expected["preprocessing"]
-    if not (keys := [key for key in one | other if one.get(key) != other.get(key)]):
+    keys = [key for key in one | other if one.get(key) != other.get(key)]
+    # Only 16-bit images have a white level.
+    if not (keys := [key for key in keys if key != "white" or (key in one and key in other)]):
         return None
 
     def with_settings(record: Record) -> str:
