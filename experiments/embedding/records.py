@@ -49,7 +49,7 @@ def image_record(source: object, encoder: nn.Module, framing: Framing, precision
 
 def text_record(source: object, model: Any, precision: str) -> Record:
     """The same for a ``SentenceTransformer``."""
-    tokenizer = getattr(model, "tokenizer", None)
+    tokenizer: Any = getattr(model, "tokenizer", None)
     vocabulary = tokenizer.get_vocab() if hasattr(tokenizer, "get_vocab") else {}
     words = sorted(vocabulary.items()) if isinstance(vocabulary, dict) else list(vocabulary)
     trial = model.preprocess([_TRIAL_TEXT])["input_ids"].tolist()
@@ -93,7 +93,7 @@ def _record(
 def _digest(weights: Iterable[Tensor]) -> str:
     """Of the values alone, since libraries rename and reorder their tensors between versions."""
     digests = {
-        hashlib.sha256(tensor.detach().cpu().float().contiguous().numpy()).digest()
+        hashlib.sha256(tensor.detach().cpu().float().contiguous().numpy().data).digest()
         for tensor in weights
         if isinstance(tensor, Tensor) and tensor.is_floating_point()
     }
