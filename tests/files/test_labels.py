@@ -294,6 +294,7 @@ def test_numeric_ids_are_not_confused_with_numeric_labels(with_sheet):
         ("file,label\n0.jpg,a\nTotal,1\n", IDS, "no row of the embeddings has the id 'Total'"),
         ("file,label\n0.jpg,a, b\n5.jpg,c, d\n", IDS, "line 2 has 3 cells"),
         ("file,label\n", IDS, "has no rows"),
+        ("id,image\n1,0.jpg\n2,5.jpg\n", IDS, "numbers its rows but has no labels"),
     ],
 )
 def test_a_second_file_that_does_not_fit_is_refused(with_sheet, sheet, ids, cause):

@@ -123,6 +123,8 @@ def label_column(
     rest = [other for other in sheet if other != key] if name is None else [name]
     for unlikely in (roles.is_id, is_other):
         rest = [other for other in rest if not unlikely(other)] or rest
+    if name is None and rest in ([""], ["id"], ["ID"], ["row"]) and is_serial(sheet[rest[0]]):
+        raise ValueError("numbers its rows but has no labels: add them, or pass --label-column")
     if len(rest) == 1 and (len(sheet) > 1 or not roles.is_id(rest[0])):
         return f"column {rest[0]!r}", sheet[rest[0]]
     cells = np.array([list(map(plain, sheet[other])) for other in rest])
