@@ -53,6 +53,8 @@ def test_a_spreadsheet_of_labels_becomes_predictions(cli, tmp_path):
     chances = table[[f"p({label})" for label in direct.classes_]]
     np.testing.assert_allclose(chances, direct.predict_proba(X), atol=1e-5)
     np.testing.assert_array_equal(table.probability, chances.max(axis=1))
+    assert table.columns[-1] == "novelty"
+    np.testing.assert_allclose(table.novelty, direct.novelty(X), atol=1e-5)
 
 
 def test_ids_and_their_heading_stay_text(cli, fitted):

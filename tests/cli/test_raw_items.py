@@ -197,3 +197,9 @@ def test_features_are_predicted_without_torch(model):
     code = "import sys; sys.modules['torch'] = None; from eigendecay.cli import main; main()"
     command = [sys.executable, "-c", code, "predict", "model.npz", "a.npz"]
     assert len(subprocess.check_output(command).splitlines()) == 25
+
+
+def test_a_version_1_model_takes_any_features_and_gives_no_novelty(run):
+    stored = Path(__file__).parents[1] / "data" / "classifier-v1" / "linear.npz"
+    np.save("x.npy", np.eye(PMPClassifier.load(stored).n_features_in_))
+    assert run("predict", stored, "x.npy").startswith("row,prediction,probability\n")

@@ -60,7 +60,9 @@ def predict(
     ] = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Give each row its likeliest class and that class's probability, as CSV.
+    """Give each row its likeliest class, that class's probability and a novelty score, as CSV.
+
+    Novelty is higher for rows unlike every class. A model of format version 1 gives none.
 
     Images and texts are embedded first, with the encoder and preprocessing that the model records.
     Embeddings from any other are refused.
@@ -84,8 +86,11 @@ def predict(
 
     def rows() -> Iterator[list[str]]:
         classifier, data = inputs()
-        blocks = (classifier.predict_proba(data.X[block]) for block in row_blocks(data.X, 2**21))
-        return prediction_rows(data.ids, classifier.classes_, blocks, probabilities)
+        blocks = list(row_blocks(data.X, 2**21))
+        chances = (classifier.predict_proba(data.X[block]) for block in blocks)
+        scores = (classifier.novelty(data.X[block]) for block in blocks)
+        novelty = scores if classifier.has_novelty_ else None
+        return prediction_rows(data.ids, classifier.classes_, chances, probabilities, novelty)
 
     if path is None:
         write_rows(sys.stdout, rows())

@@ -29,14 +29,20 @@ def unguarded(text: str) -> str:
 
 
 def prediction_rows(
-    ids: dict[str, Array], classes: Array, blocks: Iterable[Array], every_class: bool
+    ids: dict[str, Array],
+    classes: Array,
+    blocks: Iterable[Array],
+    every_class: bool,
+    novelty: Iterator[Array] | None = None,
 ) -> Iterator[list[str]]:
     """A header, then for each row its ids, the likeliest class and that class's probability.
 
-    ``blocks`` are the probabilities of consecutive rows. Without ids, rows are numbered from 0.
+    ``blocks`` are the probabilities of consecutive rows, and ``novelty`` their scores for the last
+    column, in the same blocks. Without ids, rows are numbered from 0.
     """
     names = [guarded(str(label)) for label in classes]
     ours = ["prediction", "probability", *(f"p({label})" for label in classes if every_class)]
+    ours += ["novelty"] if novelty else []
     theirs = ["index" if INDEX.fullmatch(name) else name for name in ids] or ["row"]
     for name in reversed(theirs):
         while name in ours:
@@ -48,7 +54,8 @@ def prediction_rows(
         stop = start + len(block)
         cells = [map(guarded, text[start:stop]) for text in ids.values()]
         keys = zip(*cells or [map(str, range(start, stop))], strict=True)
-        shown = np.column_stack([block.max(axis=1), block if every_class else block[:, :0]])
+        extras = [block] * every_class + ([next(novelty)] if novelty else [])
+        shown = np.column_stack([block.max(axis=1), *extras])
         for key, best, values in zip(keys, block.argmax(axis=1), shown.tolist(), strict=True):
             yield [*key, names[best], *(f"{value:.6g}" for value in values)]
         start = stop
