@@ -66,6 +66,7 @@ def test_a_linear_model_holds_no_rows(tmp_path):
     with np.load(tmp_path / "model", allow_pickle=False) as file:
         shapes = {name: file[name].shape for name in file if name != "header"}
     assert shapes == {"coef": (3, 4), "intercept": (3,), "eigenvalues": (4,), "classes": (3,)} | {
+        "class_shares": (3,),
         "novelty_mean": (4,),
         "novelty_scaling": (4,),
         "novelty_directions": (3, 2, 4),  # Fewer than a class has rows.

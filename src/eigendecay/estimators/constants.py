@@ -37,10 +37,23 @@ PRIOR_LABELS_PER_CLASS = 3.0  # Added to each count where there is no pool to co
 WEIGHT_EXCESS = 0.25
 WEIGHT_EXCESS_HALVES_AT = 10.0
 
+# The shift of the intercepts to the pool's shares. These were set on balanced pools, long tails and
+# rare classes. Signal and noise are deviations of the log of a class's share.
+SHIFT_SIGNAL = 0.28
+SHIFT_NOISE = 0.12
+SHIFT_LABEL_NOISE = 0.6  # At one label. Its variance falls as one over the labels.
+SHIFT_ODDS = 4.0  # The prior odds that the expected shares are right.
+SHIFT_EVIDENCE = 0.5  # The classes' errors are dependent, so their evidence counts for this much.
+SHIFT_EVENING = 0.6  # How far the intercepts move to make the pool show the expected shares.
+# Factors on the noise's variance and on the shift with two classes. They fade with more.
+SHIFT_BINARY_NOISE = 0.25
+SHIFT_BINARY_GAIN = 2.5
+
 # Calibration. The spread of logits has a log-normal prior with this median and deviation.
 TYPICAL_SPREAD = 1.5
 SPREAD_DOUBT = 0.6
 ONE_SHOT_SPREAD = 1.1  # Where nothing can be held out.
+NARROWING = 0.55  # Under ten classes, both spreads fall as the class count to this power.
 # A fit to all rows has wider scores than its folds, by the ratio of their sizes to this power.
 WIDENING = 0.25
 

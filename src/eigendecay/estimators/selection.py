@@ -44,6 +44,8 @@ class Selection:
     accuracy: float | None
     candidates: tuple[Candidate, ...] = field(repr=False)
     accuracy_interval: tuple[float, float] | None = None
+    outcomes: tuple[tuple[int, int], ...] = field(default=(), repr=False)
+    graph_gain: float | None = None
 
     def table(
         self, loss: str | None = None, score: str = "accuracy"

@@ -22,6 +22,11 @@ def spread(scores: Array) -> float:
     return float(np.sqrt(scores.var(axis=0).mean())) or 1.0
 
 
+def narrowing(classes: int) -> float:
+    """With few classes, a narrower spread of logits already means a confident answer."""
+    return float(min(classes / 10, 1) ** constants.NARROWING)
+
+
 @dataclass(frozen=True)
 class HeldOut:
     """The held-out rows' labels, and how many rows each counts for. Scores are (classes, rows)."""
@@ -39,7 +44,7 @@ class HeldOut:
         """
         unit, precision = spread(scores), constants.SPREAD_DOUBT**-2
         gaps = (scores - scores[self.labels, np.arange(len(self))]) / unit
-        centre = level = float(np.log(constants.TYPICAL_SPREAD))
+        centre = level = float(np.log(constants.TYPICAL_SPREAD * narrowing(len(scores))))
         for _ in range(MAX_STEPS):
             logits = gaps * float(np.exp(level))
             weighted = softmax(logits) * logits

@@ -24,10 +24,14 @@ class PMPClassifier(Probe, ClassifierMixin, BaseEstimator):  # type: ignore[misc
     ridge : the penalty ``sigma^2``, on rows whose mean squared length is 1.
     loss : ``"squared"`` or ``"logistic"``. ``"auto"`` may blend the two.
     propagate : whether the pool's neighbour graph also votes. The model then holds the pool.
+    class_weight : ``"balanced"`` makes each class's recall count equally, however rare the class is
+        in the pool. A dict multiplies each class's odds by its weight, which is 1 if not given.
+        Probabilities are then those of a pool that is reweighted in this way.
 
     Attributes
     ----------
     classes_ : the classes, in the order of ``predict_proba``'s columns.
+    class_shares_ : each class's estimated share of the pool. None in a model of format version 1.
     coef_, intercept_ : the logits are ``X @ coef_.T + intercept_``, plus the graph's votes if
         any. Two classes have one row, the log odds of the second, as in scikit-learn.
     beta_, ridge_, loss_ : the chosen setting; in a blend, that with the larger share.

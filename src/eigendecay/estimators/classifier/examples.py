@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from eigendecay.arrays import (
     Array,
+    FloatArray,
     IntArray,
     check_classes,
     check_finite,
@@ -18,7 +19,9 @@ from eigendecay.arrays import (
     untensored,
 )
 from eigendecay.estimators.classifier.folds import fingerprints
+from eigendecay.estimators.classifier.multilabel import check_one_class_each
 from eigendecay.estimators.classifier.pool import Pool
+from eigendecay.estimators.classifier.weights import checked_sample_weight, merged
 from eigendecay.estimators.spectrum.covariance import Spectrum
 from eigendecay.estimators.spectrum.outliers import report
 from eigendecay.files.labels.missing import is_missing
@@ -32,6 +35,19 @@ class Examples:
     classes: Array
     labels: IntArray
     pool: Pool | Spectrum
+    weights: FloatArray | None = None
+
+    @property
+    def class_weights(self) -> FloatArray:
+        """The mean of each class's rows' ``weights``."""
+        return np.asarray(np.bincount(self.labels, self.weights) / np.bincount(self.labels))
+
+    @property
+    def relative_weights(self) -> FloatArray:
+        """Each row's weight over its class's. The floor keeps it clear of underflow."""
+        if self.weights is None:
+            return np.ones(len(self.labels))
+        return np.maximum(self.weights / self.class_weights[self.labels], 1e-6)
 
     @property
     def spectrum(self) -> Spectrum:
@@ -39,26 +55,44 @@ class Examples:
 
 
 def examples(
-    X: ArrayLike, y: ArrayLike, X_unlabeled: Any, missing_label: object, names: Iterable[str] = ()
+    X: ArrayLike,
+    y: ArrayLike,
+    X_unlabeled: Any,
+    missing_label: object,
+    names: Iterable[str] = (),
+    sample_weight: ArrayLike | None = None,
 ) -> Examples:
-    """If some of ``y`` is missing, all of ``X`` joins the pool. ``names`` are the columns of X."""
+    """If some of ``y`` is missing, all of ``X`` joins the pool. ``names`` are the columns of X.
+
+    A ``sample_weight`` of 0 takes a row's label away. With weights and no unlabelled rows, copies
+    of a row are merged, so that a weight of 2 and a second copy give the same examples.
+    """
     rows, targets = feature_matrix("X", X), np.asarray(untensored(y))
     if targets.shape != (len(rows),):
         raise ValueError(f"X has {len(rows)} rows but y has shape {targets.shape}")
     check_finite("X", rows)
-    known = ~is_missing(targets, missing_label)
+    known, weights = ~is_missing(targets, missing_label), None
+    unlabelled = not known.all()
+    if sample_weight is not None:
+        weights = checked_sample_weight(sample_weight, len(rows))
+        if known.any() and not weights[known].any():
+            raise ValueError("sample_weight is zero for every labelled row")
+        known &= weights > 0
+        weights = weights[known]
     classes, labels = encode_labels(targets[known])
     labelled = rows if known.all() else rows[known]
+    if weights is not None and X_unlabeled is None and not unlabelled:
+        labelled, labels, weights = merged(labelled, labels, weights)
 
     _check_columns(X_unlabeled, rows.shape[1], tuple(names))
     if isinstance(X_unlabeled, Spectrum):
-        return Examples(labelled, classes, labels, X_unlabeled)
-    pool, added = _pool(rows, X_unlabeled, must_join=not known.all())
+        return Examples(labelled, classes, labels, X_unlabeled, weights)
+    pool, added = _pool(rows if unlabelled else labelled, X_unlabeled, must_join=unlabelled)
     pool = pool.admitting(labelled, labels)
     outliers = pool.spectrum.outliers
     report("X_unlabeled", outliers[outliers < len(pool.rows) - added])
     report("X", pool.fence.outside(rows))
-    return Examples(pool.fence.pulled_in(labelled), classes, labels, pool)
+    return Examples(pool.fence.pulled_in(labelled), classes, labels, pool, weights)
 
 
 def encode_labels(y: Array) -> tuple[Array, IntArray]:
@@ -70,6 +104,7 @@ def encode_labels(y: Array) -> tuple[Array, IntArray]:
     except TypeError:
         raise ValueError("y mixes labels of different types") from None
     check_classes(len(classes), len(y))
+    check_one_class_each(classes.tolist())
     plain = np.array(classes.tolist())
     if plain.dtype.kind == "f" and not np.isfinite(plain).all():
         raise ValueError("y has infinity among its labels")

@@ -1,6 +1,6 @@
 """One fit of the classifier, step by step."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,14 +9,24 @@ from eigendecay.estimators.classifier.blend import blend_graph, blend_losses
 from eigendecay.estimators.classifier.examples import Examples
 from eigendecay.estimators.classifier.graph import Graph, Votes
 from eigendecay.estimators.classifier.novelty import Novelty
-from eigendecay.estimators.classifier.pool import Pool
+from eigendecay.estimators.classifier.pool import Pool, standardised
+from eigendecay.estimators.classifier.prior_shift import prior_shift
 from eigendecay.estimators.classifier.problem import Head, Problem
 from eigendecay.estimators.classifier.reason import reason
 from eigendecay.estimators.classifier.search import Grid, Search
+from eigendecay.estimators.classifier.shares import is_mostly_labelled
+from eigendecay.estimators.classifier.weights import (
+    ClassWeight,
+    checked_class_weight,
+    weight_offsets,
+)
 from eigendecay.estimators.selection import Candidate, Selection
 from eigendecay.estimators.spectrum.covariance import Spectrum
 from eigendecay.estimators.spectrum.mapping import mapped
 from eigendecay.estimators.threads import threads_for
+
+COUNTED_ROWS = 3000
+COUNTED_ROWS_PER_CLASS = 20
 
 
 @dataclass(frozen=True)
@@ -30,6 +40,7 @@ class Fitted:
     base_rank: int
     selection: Selection
     novelty: Novelty | None
+    class_shares: FloatArray | None
 
     def scores(self, rows: Array) -> FloatArray:
         """One column for each row of ``coef``."""
@@ -46,8 +57,11 @@ class Fitted:
         return np.column_stack([np.zeros(len(rows)), scores]) if len(self.coef) == 1 else scores
 
 
-def fit_classifier(given: Examples, grid: Grid, propagate: bool = False) -> Fitted:
-    """Search the ``grid``, blend the best of each loss and perhaps the graph, and record why."""
+def fit_classifier(
+    given: Examples, grid: Grid, propagate: bool = False, class_weight: ClassWeight = None
+) -> Fitted:
+    """Search the ``grid``, blend the best heads, shift them to the pool, and record why."""
+    wanted = checked_class_weight(class_weight, given.classes)
     problem = Problem.of(given)
     search = Search(problem, grid)
     with threads_for(problem.rows, problem.classes):
@@ -60,19 +74,40 @@ def fit_classifier(given: Examples, grid: Grid, propagate: bool = False) -> Fitt
         with threads_for(graph.nodes, problem.classes):
             head, votes, graph_share = blend_graph(problem, head, graph, chosen)
 
+    if isinstance(given.pool, Pool) and not is_mostly_labelled(problem.spectrum, problem.labels):
+        problem, head = _shifted_to_pool(problem, head, votes, given.pool)
+    balance = 1 / problem.shares if wanted is None else wanted
+    head = head.shifted(weight_offsets(balance * given.class_weights))
+
     coef, intercept = _on_raw_features(head, problem.spectrum)
     selection = _selection(problem, head, chosen, graph_share, tuple(search.candidates))
     eigenvalues = problem.spectrum.eigenvalues
-    novelty = Novelty.of(
-        problem, given.pool.sample(1000) if isinstance(given.pool, Pool) else given.X
+    novelty = Novelty.of(problem, given)
+    return Fitted(
+        coef, intercept, votes, eigenvalues, problem.base_rank, selection, novelty, problem.shares
     )
-    return Fitted(coef, intercept, votes, eigenvalues, problem.base_rank, selection, novelty)
 
 
 def _graph(pool: Pool | Spectrum, base_rank: int) -> Graph:
     if isinstance(pool, Spectrum):
         raise ValueError("propagate=True needs the pool's rows, and a Spectrum has none")
     return pool.kept(("graph", base_rank), lambda: Graph(pool, base_rank))
+
+
+def _shifted_to_pool(
+    problem: Problem, head: Head, votes: Votes | None, pool: Pool
+) -> tuple[Problem, Head]:
+    """The problem with the shares that the head finds in the pool, and the head for those."""
+    rows = pool.sample(max(COUNTED_ROWS, COUNTED_ROWS_PER_CLASS * problem.classes))
+    # Without held-out labels the probabilities are a guess, and as rough as from one label each.
+    counts = np.bincount(problem.labels) if problem.held_out else np.ones(problem.classes, int)
+    with threads_for(rows, problem.classes):
+        logits = head.weights.astype(np.float32) @ standardised(pool.spectrum, rows).T
+        logits += head.intercept[:, None]
+        if votes is not None:
+            logits += votes(rows).T
+        offsets, shares = prior_shift(logits, problem.shares, counts)
+    return replace(problem, shares=shares), head.shifted(offsets)
 
 
 def _on_raw_features(head: Head, spectrum: Spectrum) -> tuple[FloatArray, FloatArray]:
@@ -97,4 +132,7 @@ def _selection(
         held_out=len(held_out),
         accuracy=held_out.accuracy(head.scores) if held_out else None,
         candidates=tried,
+        outcomes=tuple(
+            zip(held_out.labels.tolist(), head.scores.argmax(axis=0).tolist(), strict=True)
+        ),
     )

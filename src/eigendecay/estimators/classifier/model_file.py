@@ -1,6 +1,7 @@
 """The model file: a NumPy ``.npz`` of plain arrays and a JSON header. Nothing is pickled."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,7 @@ from eigendecay.files.formats.arrays import read_npz
 FORMAT = "eigendecay-classifier"
 VERSION = 2
 KIND = "an eigendecay model"
-SETTINGS = ("beta", "loss", "propagate", "ridge")
+SETTINGS = ("beta", "class_weight", "loss", "propagate", "ridge")
 
 
 @dataclass(frozen=True)
@@ -34,12 +35,16 @@ class Stored:
 
 
 def write_model(path: Path, model: Stored) -> None:
-    fitted = model.fitted
-    header = {"format": FORMAT, "version": VERSION, "params": model.params}
+    fitted, params = model.fitted, dict(model.params)
+    if isinstance(params["class_weight"], Mapping):  # JSON's keys would all become strings.
+        params["class_weight"] = list(params["class_weight"].items())
+    header = {"format": FORMAT, "version": VERSION, "params": params}
     header |= {"base_rank": fitted.base_rank, "selection": asdict(fitted.selection)}
     header |= {"encoder": model.encoder, "novelty": fitted.novelty is not None}
     arrays: dict[str, Any] = {"coef": fitted.coef, "intercept": fitted.intercept}
     arrays["eigenvalues"] = fitted.eigenvalues
+    if fitted.class_shares is not None:
+        arrays["class_shares"] = fitted.class_shares
     if model.classes.dtype == object:
         header["classes"] = model.classes.tolist()
     else:
@@ -66,8 +71,11 @@ def read_model(path: Path) -> Stored:
             listed, names = header.get("classes"), header.get("feature_names")
             classes = arrays["classes"] if listed is None else np.array(listed, object)
             (count,), (width,) = classes.shape, arrays["eigenvalues"].shape
+            params = {name: header["params"][name] for name in SETTINGS}
+            if isinstance(params["class_weight"], list):
+                params["class_weight"] = dict(params["class_weight"])
             return Stored(
-                {name: header["params"][name] for name in SETTINGS},
+                params,
                 classes,
                 None if names is None else np.array(names, object).reshape(width),
                 _fitted(header, arrays, count, width),
@@ -92,7 +100,8 @@ def _header(arrays: dict[str, Array]) -> dict[str, Any]:
 def _upgrade(header: dict[str, Any]) -> None:
     """Give a header of version 1 the entries that version 2 added."""
     header |= {"encoder": None, "novelty": False}
-    header["selection"]["accuracy_interval"] = None
+    header["params"]["class_weight"] = None
+    header["selection"] |= {"accuracy_interval": None, "outcomes": [], "graph_gain": None}
 
 
 def _fitted(header: dict[str, Any], arrays: dict[str, Array], classes: int, width: int) -> Fitted:
@@ -122,7 +131,9 @@ def _fitted(header: dict[str, Any], arrays: dict[str, Array], classes: int, widt
     outputs = 1 if classes == 2 else classes
     coef, intercept = checked("coef", outputs, width), checked("intercept", outputs)
     eigenvalues = checked("eigenvalues", width)
-    return Fitted(coef, intercept, votes, eigenvalues, header["base_rank"], selection, novelty)
+    shares = checked("class_shares", classes) if "class_shares" in arrays else None
+    rank = header["base_rank"]
+    return Fitted(coef, intercept, votes, eigenvalues, rank, selection, novelty, shares)
 
 
 def _selection(record: dict[str, Any]) -> Selection:
@@ -134,4 +145,5 @@ def _selection(record: dict[str, Any]) -> Selection:
     if record["accuracy_interval"] is not None:
         low, high = record["accuracy_interval"]
         record["accuracy_interval"] = low, high
+    record["outcomes"] = tuple((truth, found) for truth, found in record["outcomes"])
     return Selection(**record)

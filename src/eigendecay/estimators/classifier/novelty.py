@@ -11,9 +11,11 @@ import numpy as np
 
 from eigendecay.arrays import Array, FloatArray, finite, row_blocks
 from eigendecay.estimators import constants
+from eigendecay.estimators.classifier.examples import Examples
 from eigendecay.estimators.classifier.neighbours import unit
+from eigendecay.estimators.classifier.pool import Pool
 from eigendecay.estimators.classifier.problem import Problem
-from eigendecay.estimators.spectrum.outliers import TRIM
+from eigendecay.estimators.spectrum.outliers import SAMPLE_ROWS, TRIM
 
 MOST_ROWS = 200
 MARGIN = 1.5
@@ -32,8 +34,7 @@ class Novelty:
     limits: FloatArray
 
     @classmethod
-    def of(cls, problem: Problem, sample: Array) -> "Novelty":
-        """From the labelled rows, and a ``sample`` of the pool's raw rows."""
+    def of(cls, problem: Problem, given: Examples) -> "Novelty":
         rows, spectrum = problem.standardised, problem.spectrum
         if problem.surroundings is not None:
             near = problem.surroundings @ problem.axes.T
@@ -44,6 +45,7 @@ class Novelty:
         for padded, own in zip(directions, found, strict=True):
             padded[: len(own)] = own
 
+        sample = given.pool.sample(SAMPLE_ROWS) if isinstance(given.pool, Pool) else given.X
         low, middle = np.quantile(_lengths(sample), [TRIM, 0.5])
         shortest = low * (low / middle) ** 3 / MARGIN if low else 0.0
         spread = _lengths((sample - spectrum.mean) * spectrum.scaling)
@@ -68,7 +70,7 @@ class Novelty:
         likeness = np.sqrt(np.einsum("ncr,ncr->nc", along, along).max(axis=1))
         shortest, longest = self.limits
         usual = np.fmin(_lengths(rows) / shortest, longest / _lengths(centred))
-        return np.where(usual < 1, 2 - usual, 1 - likeness)
+        return np.asarray(np.where(usual < 1, 2 - usual, 1 - likeness))
 
 
 def _directions(rows: Array) -> Array:

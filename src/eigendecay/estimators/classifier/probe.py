@@ -17,6 +17,7 @@ from eigendecay.estimators.classifier.model_file import SETTINGS, Stored, read_m
 from eigendecay.estimators.classifier.pool import Pool
 from eigendecay.estimators.classifier.search import BETAS, RIDGES, Grid
 from eigendecay.estimators.classifier.solvers import SOLVERS
+from eigendecay.estimators.classifier.weights import ClassWeight
 from eigendecay.estimators.spectrum.covariance import Spectrum
 
 
@@ -31,11 +32,13 @@ class Probe:
         ridge: float | str = "auto",
         loss: str = "auto",
         propagate: bool = False,
+        class_weight: ClassWeight = None,
     ) -> None:
         self.beta = beta
         self.ridge = ridge
         self.loss = loss
         self.propagate = propagate
+        self.class_weight = class_weight
 
     def fit(
         self,
@@ -44,6 +47,7 @@ class Probe:
         X_unlabeled: ArrayLike | Pool | Spectrum | None = None,
         *,
         missing_label: object = None,
+        sample_weight: ArrayLike | None = None,
     ) -> Self:
         """Learn from labelled rows and from a pool of unlabelled ones, which may include them.
 
@@ -54,11 +58,16 @@ class Probe:
         Rows of ``X`` whose label is None, NaN or a marker such as ``"N/A"`` join the pool. A
         value that may or may not be a class, such as -1 on most rows, raises ``ValueError``:
         ``missing_label=-1`` says that it marks unlabelled rows, and ``""`` that no value does.
+
+        ``sample_weight`` says how much each row counts, and only its ratios matter. A class whose
+        rows weigh more on average is favoured, as by ``class_weight``. At 0 a label is ignored.
         """
         grid = self._grid()
         X, y = self._checked_training(X, y)
-        given = examples(X, y, X_unlabeled, missing_label, getattr(self, "feature_names_in_", ()))
-        fitted = fit_classifier(given, grid, self.propagate)
+        names = getattr(self, "feature_names_in_", ())
+        weights = 1.0 if sample_weight is None else sample_weight
+        given = examples(X, y, X_unlabeled, missing_label, names, weights)
+        fitted = fit_classifier(given, grid, self.propagate, self.class_weight)
         return self._adopt(given.classes, fitted)
 
     def decision_function(self, X: ArrayLike) -> FloatArray:
@@ -108,6 +117,7 @@ class Probe:
     def _adopt(self, classes: Array, fitted: Fitted, encoder: dict[str, Any] | None = None) -> Self:
         self.encoder_, self.has_novelty_ = encoder, fitted.novelty is not None
         self._fitted, self.classes_, self.selection_ = fitted, classes, fitted.selection
+        self.class_shares_ = fitted.class_shares
         self.coef_, self.intercept_ = fitted.coef, fitted.intercept
         self.eigenvalues_, self.base_rank_ = fitted.eigenvalues, fitted.base_rank
         best = fitted.selection.chosen[0]

@@ -7,7 +7,7 @@ import numpy as np
 
 from eigendecay.arrays import Array, FloatArray, IntArray
 from eigendecay.estimators import constants
-from eigendecay.estimators.classifier.calibration import HeldOut
+from eigendecay.estimators.classifier.calibration import HeldOut, narrowing
 from eigendecay.estimators.classifier.examples import Examples
 from eigendecay.estimators.classifier.folds import fingerprints, validation_folds
 from eigendecay.estimators.classifier.pool import Pool, standardised
@@ -28,6 +28,7 @@ class Problem:
     rows: Array
     surroundings: Array | None
     labels: IntArray
+    relative_weights: FloatArray
     shares: FloatArray
     train: Array
     spectrum: Spectrum
@@ -51,6 +52,7 @@ class Problem:
             rows=coordinates,
             surroundings=None if near is None else near @ axes,
             labels=labels,
+            relative_weights=given.relative_weights,
             shares=shares,
             train=validation_folds(labels, fingerprints(rows), shares),
             spectrum=spectrum,
@@ -67,13 +69,14 @@ class Problem:
 
     @cached_property
     def weights(self) -> Array:
-        return training_weights(self.labels, self.shares)
+        return training_weights(self.labels, self.shares, self.relative_weights)
 
     @cached_property
     def held_out(self) -> HeldOut:
         """The held-out rows, fold after fold."""
         rows = np.nonzero(~self.train)[1]
-        return HeldOut(self.labels[rows], row_weights(self.labels, self.shares)[rows])
+        weights = row_weights(self.labels, self.shares, relative=self.relative_weights)
+        return HeldOut(self.labels[rows], weights[rows])
 
     def fold_scores(self, solutions: Array, rows: Array) -> Array:
         """Each fold's scores (classes, rows) on the rows that it did not see."""
@@ -99,6 +102,9 @@ class Head:
     def __mul__(self, factor: float) -> "Head":
         return Head(self.weights * factor, self.intercept * factor, self.scores * factor)
 
+    def shifted(self, offsets: Array) -> "Head":
+        return Head(self.weights, self.intercept + offsets, self.scores + offsets[:, None])
+
     def calibrated(self, held_out: HeldOut, root: Array) -> "Head":
         """Scaled to fit the held-out rows or, without any, to the usual spread of logits.
 
@@ -108,4 +114,5 @@ class Head:
         if held_out:
             return self * held_out.sharpness(self.scores)
         parts = self.weights * root if root.ndim == 1 else self.weights @ root
-        return self * (constants.ONE_SHOT_SPREAD / (float(parts.var(axis=0).sum()) ** 0.5 or 1))
+        usual = constants.ONE_SHOT_SPREAD * narrowing(len(parts))
+        return self * (usual / (float(parts.var(axis=0).sum()) ** 0.5 or 1))

@@ -1,9 +1,10 @@
-"""How common each class is in the pool, which the labels show only if they were drawn at random.
+"""The classes' shares of the pool to train for, before there is a model to count them with.
 
-People also label a few rows of each class, and then more of whichever they like. So the shares are
-taken as ``counts ** t``, from equal at ``t = 0`` to the labels' own at 1. The right shares make
-the class means average to the pool's mean, and that weighs the values of ``t``. So does a tie
-among most of the counts, which a random draw would seldom give.
+The labels show them only if they were drawn at random. People also label a few rows of each class,
+and then more of whichever they like. So the shares are taken as ``counts ** t``, from equal at ``t
+= 0`` to the labels' own at 1. The right shares make the class means average to the pool's mean, and
+that weighs the values of ``t``. So does a tie among most of the counts, which a random draw would
+seldom give.
 """
 
 import math
@@ -24,7 +25,7 @@ def pool_shares(coordinates: Array, labels: IntArray, spectrum: Spectrum) -> Flo
     counts = np.bincount(labels)
     if counts.min() == counts.max():
         return counts / len(labels)
-    if spectrum.moments.count < 2 * len(labels):  # The pool is little more than the labelled rows.
+    if is_mostly_labelled(spectrum, labels):
         by_quota = _quota_odds(counts) > constants.PURE_DRAW_ODDS
         sizes = np.ones(len(counts)) if by_quota else counts + constants.PRIOR_LABELS_PER_CLASS
         return np.asarray(sizes / sizes.sum())
@@ -34,6 +35,11 @@ def pool_shares(coordinates: Array, labels: IntArray, spectrum: Spectrum) -> Flo
     log_odds = constants.PURE_DRAW_ODDS * np.isin(POWERS, (0, 1))
     log_odds += _quota_odds(counts) * (POWERS == 0) + _mean_odds(white, labels, candidates)
     return np.asarray(softmax(log_odds) @ candidates)
+
+
+def is_mostly_labelled(spectrum: Spectrum, labels: IntArray) -> bool:
+    """Whether the pool is little more than the labelled rows, and so says nothing of its own."""
+    return spectrum.moments.count < 2 * len(labels)
 
 
 def _quota_odds(counts: IntArray) -> float:
@@ -63,18 +69,22 @@ def _mean_odds(white: FloatArray, labels: IntArray, candidates: FloatArray) -> F
     return np.asarray((wrong - right) / 2)
 
 
-def row_weights(labels: IntArray, shares: FloatArray, power: float = 1.0) -> Array:
+def row_weights(
+    labels: IntArray, shares: FloatArray, power: float = 1.0, relative: FloatArray | float = 1.0
+) -> Array:
     """Weights that give the classes these shares, and add up to the rows that they are worth.
+
+    ``relative`` weighs the rows of a class against each other.
 
     >>> row_weights(np.array([0, 0, 0, 1]), np.array([0.5, 0.5]))
     array([0.5, 0.5, 0.5, 1.5], dtype=float32)
     """
-    weights = (shares / np.bincount(labels))[labels] ** power
+    weights = (shares / np.bincount(labels))[labels] ** power * relative
     return np.asarray(weights * (weights.sum() / (weights @ weights)), np.float32)
 
 
-def training_weights(labels: IntArray, shares: FloatArray) -> Array:
+def training_weights(labels: IntArray, shares: FloatArray, relative: FloatArray) -> Array:
     """Stronger ``row_weights``, for a fit that nearly interpolates and so heeds weights little."""
     per_class = float(row_weights(labels, shares).sum()) / len(shares)
     excess = constants.WEIGHT_EXCESS / (1 + (per_class - 1) / constants.WEIGHT_EXCESS_HALVES_AT)
-    return row_weights(labels, shares, 1 + excess)
+    return row_weights(labels, shares, 1 + excess, relative)
