@@ -1,4 +1,4 @@
-"""Check the CUDA path against the CPU, then record its speed and the paper's Barlow Twins run.
+"""Check the CUDA path against the CPU, then record its speed and the presets' accuracy.
 
 Needs lightly (pip install lightly). Each stage's result is written as soon as it is known, and a
 stage that fails does not stop the rest. With --rehearse it runs anywhere, at a tiny scale whose
@@ -67,6 +67,7 @@ def agreement(args, paper):
     )
     configs = {method: replace(short, method=method) for method in methods()}
     configs["adamw"] = replace(short, optimizer="adamw", lr=1e-4)
+    configs["fast"] = replace(short, encoder="whitened", optimizer="muon", views="fast")
     for name, config in configs.items():
         with tempfile.TemporaryDirectory() as temporary:
             folder = Path(temporary)
@@ -95,13 +96,32 @@ def speed(args, paper):
     return {"passed": rate >= 3 * peer, "images a second": rates, "ratio": rate / peer}
 
 
-def papers_run(args, paper):
+def timed_run(args, config, most_seconds, least_accuracy):
     start = time.perf_counter()
     with tempfile.TemporaryDirectory() as folder:
-        history = pretrain(args.data, replace(paper, monitor_every=paper.epochs), folder).history
+        history = pretrain(args.data, replace(config, monitor_every=config.epochs), folder).history
     seconds, accuracy = time.perf_counter() - start, history[-1]["accuracy"]
     found = {"seconds": seconds, "accuracy": accuracy, "untrained": history[0]["accuracy"]}
-    return {"passed": seconds <= 180 and accuracy >= PAPERS_ACCURACY} | found
+    return {"passed": seconds <= most_seconds and accuracy >= least_accuracy} | found
+
+
+def fast_config(args, **changes):
+    return Config.load(preset="fast", flags=changes | args.flags)
+
+
+def fast_preset(args, paper):
+    """As it stands, it must beat 16 epochs of the default recipe, as it does on a CPU."""
+    return timed_run(args, fast_config(args), 60, 0.663)
+
+
+def fast_preset_scaled_up(args, paper):
+    """How far a minute goes. These settings are a first guess, so any accuracy passes."""
+    larger = fast_config(args, widths=(256, 512, 512, 2048), epochs=100, batch_size=512)
+    return timed_run(args, larger, float("inf"), 0)
+
+
+def papers_run(args, paper):
+    return timed_run(args, paper, 180, PAPERS_ACCURACY)
 
 
 def unscaled_loss(args, paper):
@@ -129,14 +149,17 @@ def main():
     except ValueError as error:
         parser.error(str(error))
     load_images(args.data)
-    flags = {"device": str(device), "precision": "bfloat16", "probe_images": 50_000}
+    args.flags = {"device": str(device), "precision": "bfloat16", "probe_images": 50_000}
     if args.rehearse:
-        flags |= {"encoder": "mlp", "epochs": 2, "limit": 512, "probe_images": 500}
-    paper = Config.load(preset="paper-barlow", flags=flags)
+        args.flags |= {"encoder": "whitened", "widths": (8, 8, 16), "epochs": 2, "limit": 512}
+        args.flags["probe_images"] = 500
+    paper = Config.load(preset="paper-barlow", flags=args.flags)
 
     name = torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu"
     results = environment() | {"device": name, "rehearsal": args.rehearse}
-    stages, start = (agreement, speed, papers_run, unscaled_loss, compiled), time.perf_counter()
+    stages = [agreement, speed, fast_preset, fast_preset_scaled_up]
+    stages += [papers_run, unscaled_loss, compiled]
+    start = time.perf_counter()
     for stage in stages:
         if stage is compiled and time.perf_counter() - start > 720:
             results["compiled"] = {"passed": True, "skipped": "too little of 15 minutes is left"}

@@ -4,9 +4,13 @@ import numpy as np
 from PIL import Image
 from sklearn.datasets import load_digits
 
-from eigendecay.experiments.config import Config
+from eigendecay.experiments.config import Config, Views
 from eigendecay.experiments.data.arrays import from_arrays
 from eigendecay.experiments.data.sources import Data
+
+# The parts of the fast preset, for 8-pixel images.
+FAST = {"encoder": "whitened", "optimizer": "muon", "schedule": "linear"}
+FAST["views"] = Views(min_area=0.4, max_area=0.9, size=6)
 
 
 def stripes(n=48, size=8, seed=0):

@@ -19,7 +19,7 @@ from eigendecay.experiments.config import Config
 from eigendecay.experiments.data.sources import Data, load_images
 from eigendecay.experiments.encoders.networks import build_encoder
 from eigendecay.experiments.objectives.barlow import BarlowTwins
-from eigendecay.experiments.runtime.hardware import pick_device
+from eigendecay.experiments.runtime.hardware import pick_device, pick_precision
 from eigendecay.experiments.training import pretrain
 
 
@@ -102,14 +102,15 @@ def main():
     parser.add_argument("--workers", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--compile", action="store_true", help="also time ours compiled")
     args = parser.parse_args()
-    config = Config(encoder=args.encoder, views="cifar", precision="bfloat16")
+    native = pick_precision("auto", pick_device())
+    config = Config(encoder=args.encoder, views="cifar", precision=native)
 
     rate = isolated(ours, args.data, config, args.steps)
-    print(f"{'eigendecay, bfloat16':<46} {rate:8.0f} images/s", flush=True)
+    print(f"{f'eigendecay, {native}':<46} {rate:8.0f} images/s", flush=True)
     if args.compile:
         compiled = isolated(ours, args.data, replace(config, compile=True), args.steps)
-        print(f"{'eigendecay, bfloat16, compiled':<46} {compiled:8.0f} images/s", flush=True)
-    variants = [("float32", False), ("bfloat16", False), ("bfloat16", True)]
+        print(f"{f'eigendecay, {native}, compiled':<46} {compiled:8.0f} images/s", flush=True)
+    variants = dict.fromkeys([("float32", False), (native, False), (native, True)])
     trials = [(*variant, workers) for variant in variants for workers in args.workers]
     for trial, peer in zip(
         trials, isolated(theirs, args.data, config, args.steps, trials), strict=True

@@ -5,6 +5,21 @@ from typing import Any
 
 from eigendecay.experiments.config.views import VIEWS
 
+# Chosen for accuracy per second on CIFAR-10, as scored on held-out training images.
+_FAST: dict[str, Any] = {
+    "method": "simclr",
+    "encoder": "whitened",
+    "projector_width": 256,
+    "temperature": 0.15,
+    "rho": 0.03,
+    "epochs": 2,
+    "batch_size": 128,
+    "optimizer": "muon",
+    "momentum": 0.7,
+    "schedule": "linear",
+    "views": "fast",
+    "size": 32,
+}
 # He & Ozay, Appendices C.1 and C.3.
 _PAPER: dict[str, Any] = {
     "encoder": "resnet18",
@@ -17,6 +32,7 @@ _PAPER: dict[str, Any] = {
 }
 _BARLOW = _PAPER | {"method": "barlow", "lr": 0.25}
 PRESETS: dict[str, dict[str, Any]] = {
+    "fast": _FAST,
     "paper-barlow": _BARLOW,
     "paper-barlow-stl10": _BARLOW
     | {"views": replace(VIEWS["imagenet"], blur=1), "mean": (0, 0, 0), "std": (1, 1, 1)},

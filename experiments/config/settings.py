@@ -11,7 +11,7 @@ from eigendecay.experiments.config.presets import PRESETS
 from eigendecay.experiments.config.validation import Validated, choose
 from eigendecay.experiments.config.views import VIEWS, Views
 
-ENCODERS = ("small", "mlp", "resnet18", "resnet50")
+ENCODERS = ("small", "whitened", "mlp", "resnet18", "resnet50")
 TIMM = "timm/"
 CUSTOM = "custom"  # The encoder or method of a run that was given the caller's own.
 
@@ -67,6 +67,7 @@ class Config(Validated):
     _: KW_ONLY
     scaled_loss: bool = True
     patch_size: int | None = None
+    schedule: str = "cosine"
 
     def __post_init__(self) -> None:
         if isinstance(self.views, dict):
@@ -75,7 +76,8 @@ class Config(Validated):
         # A plain name only: timm would fetch or read whatever "hf-hub:..." points to.
         if self.encoder != CUSTOM and not re.fullmatch(rf"{TIMM}\w[\w.-]*", self.encoder):
             choose("encoder", self.encoder, (*ENCODERS, f"{TIMM}NAME"))
-        choose("optimizer", self.optimizer, ("adamw", "sgd"))
+        choose("optimizer", self.optimizer, ("adamw", "sgd", "muon"))
+        choose("schedule", self.schedule, ("cosine", "linear"))
         choose("precision", self.precision, ("auto", "bfloat16", "float32"))
         if isinstance(self.views, str):
             choose("views", self.views, ("auto", *VIEWS))
@@ -89,8 +91,10 @@ class Config(Validated):
         self._within(1, math.inf, "monitor_every", "size", "patch_size")
         self._within(2, math.inf, "batch_size", "limit")
         self._within(10, math.inf, "probe_images")
-        if self.widths is not None and (not self.widths or self.encoder not in ("small", "mlp")):
-            raise ValueError("widths lists one or more layers of the small or mlp encoder")
+        if self.widths is not None and (
+            not self.widths or self.encoder not in ("small", "whitened", "mlp")
+        ):
+            raise ValueError("widths lists one or more layers of a whitened, small or mlp encoder")
         if not self.batch_norm and self.encoder != "mlp":
             raise ValueError("only the mlp encoder can go without batch_norm")
         if self.patch_size and not self.encoder.startswith(TIMM):
@@ -119,10 +123,12 @@ class Config(Validated):
         return self.encoder in ENCODERS and self.method != CUSTOM
 
     def lr_at(self, step: int, steps: int, peak: float) -> float:
-        """A linear warm-up over the share ``warmup`` of the steps, then a cosine down to 0."""
+        """A rise over the share ``warmup`` of the steps, then the ``schedule`` down to 0."""
         rising = int(self.warmup * steps)
         if step < rising:
             return peak * (step + 1) / rising
+        if self.schedule == "linear":
+            return peak * (steps - step) / (steps - rising)
         return peak * (1 + math.cos(math.pi * (step - rising) / (steps - rising))) / 2
 
     def views_for(self, channels: int, size: int) -> Views:

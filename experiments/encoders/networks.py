@@ -11,9 +11,11 @@ from torch import Tensor, nn
 
 from eigendecay.experiments.config import CUSTOM, TIMM, Config
 from eigendecay.experiments.data.images import Framing
+from eigendecay.experiments.encoders.patch_whitening import PatchWhitening
 from eigendecay.experiments.training.views import luma
 
 SMALL_WIDTHS = (32, 64, 128, 256, 512)
+WHITENED_WIDTHS = (96, 192, 2048)
 MLP_WIDTHS = (256, 256)
 
 
@@ -86,6 +88,18 @@ def small(channels: int, size: int, widths: Sequence[int]) -> nn.Sequential:
     return nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten())
 
 
+def whitened(channels: int, widths: Sequence[int]) -> nn.Sequential:
+    """Fixed patch whitening, 3 x 3 layers (the first and last pool), a 1 x 1 one, an average."""
+    layers: list[nn.Module] = [PatchWhitening(channels)]
+    for depth, (before, after) in enumerate(pairwise([PatchWhitening.out_channels, *widths]), 1):
+        side = 3 if depth < len(widths) else 1
+        layers.append(nn.Conv2d(before, after, side, padding=side // 2, bias=False))
+        if side == 3 and depth in (1, len(widths) - 1):
+            layers.append(nn.MaxPool2d(2, ceil_mode=True))
+        layers += [nn.BatchNorm2d(after), nn.ReLU(inplace=True)]
+    return nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten())
+
+
 def mlp(inputs: int, widths: Sequence[int], batch_norm: bool) -> nn.Sequential:
     layers: list[nn.Module] = [nn.Flatten()]
     for before, after in pairwise([inputs, *widths]):
@@ -143,6 +157,8 @@ def build_encoder(
         )
     if config.encoder == "small":
         network = small(channels, size, config.widths or SMALL_WIDTHS)
+    elif config.encoder == "whitened":
+        network = whitened(channels, config.widths or WHITENED_WIDTHS)
     elif config.encoder == "mlp":
         network = mlp(channels * size**2, config.widths or MLP_WIDTHS, config.batch_norm)
     elif config.encoder.startswith(TIMM):

@@ -23,14 +23,15 @@ class Objective(nn.Module):
     A loss that couples rows takes them from ``project_all``, so that it spans all processes.
     Parameters and buffers are saved with the run, so keep any other state in buffers.
 
-    ``default_lr`` has the peak rate for each optimiser, where the config gives none.
+    ``default_lr`` has the peak rate for each optimiser, where the config gives none. A subclass
+    lists only those that it changes.
 
     The built-in methods are recorded as CUDA graphs, so they never branch on a tensor's value.
     """
 
     view_count: ClassVar[int] = 2
     needs_labels: ClassVar[bool] = False
-    default_lr: ClassVar[dict[str, float]] = {"adamw": 0.002, "sgd": 0.1}
+    default_lr: ClassVar[dict[str, float]] = {"adamw": 0.002, "sgd": 0.1, "muon": 0.1}
 
     def __init__(self, encoder: Encoder, config: Config, classes: int) -> None:
         super().__init__()
@@ -40,7 +41,10 @@ class Objective(nn.Module):
 
     @property
     def peak_lr(self) -> float:
-        return self.config.lr or (Objective.default_lr | self.default_lr)[self.config.optimizer]
+        return self.config.lr or self.usual_lr(self.config.optimizer)
+
+    def usual_lr(self, optimizer: str) -> float:
+        return (Objective.default_lr | self.default_lr)[optimizer]
 
     def lr_factor(self, weight: str) -> float:
         """What multiplies the rate of the parameter with this name."""

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from functools import lru_cache
@@ -53,12 +54,13 @@ class Cache:
 
     def __init__(self, workspace: Workspace) -> None:
         self.root, self.folder = workspace.data, Path(workspace.runs)
-        self._split = lru_cache(lambda name, split: load_images(name, split, self.root))
-        self._fingerprint = lru_cache(lambda name, split: self._split(name, split).fingerprint())
-        self.data: Callable[[str], Data] = lru_cache(2)(lambda name: load_data(name, self.root))
-        self.features = lru_cache(6)(self._features)
+        this = weakref.proxy(self)  # A cycle would keep gigabytes of features after the sweep.
+        self._split = lru_cache(lambda name, split: load_images(name, split, this.root))
+        self._fingerprint = lru_cache(lambda name, split: this._split(name, split).fingerprint())
+        self.data: Callable[[str], Data] = lru_cache(2)(lambda name: load_data(name, this.root))
+        self.features = lru_cache(6)(lambda net, source: this._features(net, source))
         self.spectrum = lru_cache(2)(
-            lambda *which: Spectrum.from_features(self.features(*which), keep_outliers=True)
+            lambda *which: Spectrum.from_features(this.features(*which), keep_outliers=True)
         )
 
     def images(self, source: Source) -> Images:

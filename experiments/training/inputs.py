@@ -4,10 +4,13 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from eigendecay.experiments.config import TIMM, Config
 from eigendecay.experiments.data.images import Framing, Images
 from eigendecay.experiments.data.sources import Data
+from eigendecay.experiments.encoders.patch_whitening import PatchWhitening
+from eigendecay.experiments.objectives.base import Objective
 from eigendecay.files.labels.missing import is_missing
 
 
@@ -52,12 +55,22 @@ def image_size(images: Images, config: Config) -> int:
     return int(min(images.items.shape[1:3]))
 
 
+def _sample(images: Images, size: int) -> Tensor:
+    """Enough images for their pixels' statistics, in [0, 1]."""
+    batches = images.sample(max(2_000_000 // size**2, 64)).batches(Framing(size), 256)
+    return torch.cat(list(batches)).double() / 255
+
+
+def fit_whitening(model: Objective, images: Images) -> None:
+    """Compute the filters of any patch-whitening layer, a teacher's too."""
+    for layer in model.modules():
+        if isinstance(layer, PatchWhitening):
+            layer.fit(model.encoder.normalize(_sample(images, model.encoder.framing.size)))
+
+
 def normalisation(images: Images, config: Config, size: int) -> dict[str, Any]:
     """Each channel's mean and deviation: the config's, or else those of a sample of the images."""
-    sample = torch.cat(
-        list(images.sample(max(2_000_000 // size**2, 64)).batches(Framing(size), 256))
-    )
-    std, mean = torch.std_mean(sample.double() / 255, (0, 2, 3))
+    std, mean = torch.std_mean(_sample(images, size), (0, 2, 3))
     found = {
         "mean": config.mean or mean.tolist(),
         "std": config.std or std.clamp(min=0.01).tolist(),

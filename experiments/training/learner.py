@@ -12,6 +12,7 @@ from eigendecay.experiments.encoders.strict_loading import load_strictly
 from eigendecay.experiments.objectives.base import Objective
 from eigendecay.experiments.runtime.distributed import average, parallel, world_size
 from eigendecay.experiments.runtime.hardware import Graphed, autocast
+from eigendecay.experiments.training.optimizers import Optimizers
 from eigendecay.experiments.training.views import render
 
 
@@ -38,19 +39,7 @@ class Learner:
             self.render = torch.compile(render, dynamic=False)
 
         self.new_batch_norms = [layer for layer in model.modules() if _is_new_batch_norm(layer)]
-        self.weights = {name: p for name, p in model.named_parameters() if p.requires_grad}
-        groups: dict[float, list[Tensor]] = {}
-        for name, weight in self.weights.items():
-            groups.setdefault(model.lr_factor(name), []).append(weight)
-        # The rates are tensors, so that a CUDA graph follows the schedule.
-        self.rates = {factor: torch.tensor(model.peak_lr, device=device) for factor in groups}
-        listed = [{"params": groups[factor], "lr": rate} for factor, rate in self.rates.items()]
-        decay = config.weight_decay
-        self.optimizer = (
-            torch.optim.SGD(listed, momentum=config.momentum, weight_decay=decay, fused=True)
-            if config.optimizer == "sgd"
-            else torch.optim.AdamW(listed, weight_decay=decay, fused=True, capturable=graphed)
-        )
+        self.optimizers = Optimizers(model, device, graphed)
         self.graph = Graphed() if graphed else None
 
     def _step(self, images: Tensor, draws: Tensor, labels: Tensor) -> Tensor:
@@ -60,14 +49,12 @@ class Learner:
         with autocast(self.device, self.precision):
             loss = self.loss(views, labels)
         loss.backward()  # type: ignore[no-untyped-call]
-        self.optimizer.step()
-        self.optimizer.zero_grad()
+        self.optimizers.step()
         return average(loss.detach())
 
     def step(self, batch: tuple[Tensor, ...], lr: float) -> Tensor:
         """Learn from one batch. The loss stays on the device, so the host does not wait for it."""
-        for factor, rate in self.rates.items():
-            rate.fill_(factor * lr)
+        self.optimizers.set_rate(lr)
         return self.graph(self._step, *batch) if self.graph else self._step(*batch)
 
     def forget_initial_statistics(self) -> None:
@@ -84,18 +71,9 @@ class Learner:
 
     def state(self) -> dict[str, Tensor]:
         tensors = {f"model.{name}": tensor for name, tensor in self.model.state_dict().items()}
-        for name, weight in self.weights.items():
-            for slot, tensor in self.optimizer.state.get(weight, {}).items():
-                tensors[f"optimizer.{name}.{slot}"] = tensor
-        return tensors
+        return tensors | {f"optimizer.{k}": tensor for k, tensor in self.optimizers.state().items()}
 
     def restore(self, stored: Callable[[str], Mapping[str, Tensor]], source: object) -> None:
         """Take up a ``state``, of which ``stored(prefix)`` gives the part under a prefix."""
         load_strictly(self.model, stored("model."), source)
-        for key, tensor in stored("optimizer.").items():
-            name, _, slot = key.rpartition(".")
-            weight = self.weights[name]
-            # Fused kernels walk raw memory, so the state needs its weight's channels-last layout.
-            self.optimizer.state[weight][slot] = (
-                tensor.to(self.device) if slot == "step" else torch.empty_like(weight).copy_(tensor)
-            )
+        self.optimizers.restore(stored("optimizer."))

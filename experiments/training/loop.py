@@ -18,6 +18,7 @@ from eigendecay.experiments.runtime.distributed import rank
 from eigendecay.experiments.runtime.hardware import pick_precision, seed_layers
 from eigendecay.experiments.runtime.progress import progress_bar
 from eigendecay.experiments.training.batches import Batches, ready
+from eigendecay.experiments.training.inputs import fit_whitening
 from eigendecay.experiments.training.learner import Learner
 
 Callback = Callable[[int, Encoder], Mapping[str, Any] | None]
@@ -47,6 +48,9 @@ class Training:
         self.batches = Batches(images, config, size, objective.view_count, device)
         torch.default_generator.manual_seed(config.seed)
         model = run.new_model(self.batches.classes)
+        if model.encoder.feature_count(self.batches.views.size) != model.encoder.feature_count():
+            raise ValueError("the views have another size than the images, and give other features")
+        fit_whitening(model, images)
         precision = pick_precision(config.precision, device)
         self.learner = Learner(model, self.batches.views, device, precision)
         self.losses = torch.zeros(config.epochs * self.batches.per_epoch, device=device)

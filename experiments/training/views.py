@@ -24,7 +24,7 @@ def crop_boxes(views: Views, rng: np.random.Generator, n: int, height: int, widt
     if views.min_area == 1:
         side = min(height, width)
         return np.tile([(height - side) // 2, (width - side) // 2, side, side], (n, 1))
-    area = height * width * rng.uniform(views.min_area, 1, (n, _ATTEMPTS))
+    area = height * width * rng.uniform(views.min_area, views.max_area, (n, _ATTEMPTS))
     aspect = _ASPECT ** rng.uniform(-1, 1, (n, _ATTEMPTS))
     h, w = np.rint(np.sqrt(area / aspect)), np.rint(np.sqrt(area * aspect))
     fits = (h >= 1) & (h <= height) & (w >= 1) & (w <= width)
@@ -64,14 +64,15 @@ def draw(views: Views, rng: np.random.Generator, n: int, size: int) -> Tensor:
 
 
 def render(views: Views, images: Tensor, draws: Tensor) -> Tensor:
-    """Views in [0, 1] of uint8 ``images`` (n, channels, size, size)."""
-    size = images.shape[-1]
+    """Views in [0, 1] of uint8 ``images`` (n, channels, side, side), at ``views.size`` if set."""
+    pixels = images.shape[-1]
+    size = views.size or pixels
     top, left, height, width = draws[:, BOX].unbind(1)
     x = images.to(torch.float32, memory_format=torch.contiguous_format).div_(255)
-    if views.min_area < 1 or views.flip:
-        columns = _stretch(left, width, size)
+    if views.min_area < 1 or views.flip or size != pixels:
+        columns = _stretch(left, width, size, pixels)
         columns = torch.where(draws[:, FLIP, None, None] > 0, columns.flip(1), columns)
-        x = _separable(x, _stretch(top, height, size), columns)
+        x = _separable(x, _stretch(top, height, size, pixels), columns)
     blends = draws[:, BLENDS].reshape(-1, 7, 3, 1, 1, 1).unbind(1)
     if views.jitter:
         for place in range(6):
@@ -97,14 +98,14 @@ def luma(images: Tensor) -> Tensor:
 
 def _separable(x: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
     """``rows @ channel @ columns.T`` for each channel of each image."""
-    return rows[:, None] @ (x.flatten(1, 2) @ columns.mT).view_as(x)
+    return rows[:, None] @ (x.flatten(1, 2) @ columns.mT).view(*x.shape[:3], -1)
 
 
-def _stretch(start: Tensor, length: Tensor, size: int) -> Tensor:
-    """Matrices that enlarge ``length`` pixels from ``start`` to ``size``, linearly."""
-    pixel = torch.arange(size, device=start.device)
+def _stretch(start: Tensor, length: Tensor, size: int, pixels: int) -> Tensor:
+    """Matrices that resize ``length`` of the ``pixels``, from ``start``, to ``size`` linearly."""
+    pixel, target = (torch.arange(count, device=start.device) for count in (pixels, size))
     last = length[:, None] - 1
-    source = ((pixel + 0.5) * length[:, None] / size - 0.5).clamp_(min=0).minimum(last)
+    source = ((target + 0.5) * length[:, None] / size - 0.5).clamp_(min=0).minimum(last)
     return ((source + start[:, None])[..., None] - pixel).abs_().neg_().add_(1).clamp_(min=0)
 
 

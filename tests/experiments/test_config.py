@@ -67,6 +67,7 @@ def test_digits_are_not_flipped_unless_asked():
         ({"encoder": "timm/hf-hub:some/repo"}, "unknown encoder .* timm/NAME"),
         ({"patch_size": 4}, "patch_size is for timm"),
         ({"views": {"hue": 0.7}}, "hue must be at least 0 and at most 0.5"),
+        ({"views": {"max_area": 0.05}}, "max_area must be at least 0.08"),
         ({"views": {"blurr": 1}}, "did you mean 'blur'"),
     ],
 )

@@ -11,8 +11,9 @@ from eigendecay.experiments.encoders.networks import build_encoder
 from eigendecay.experiments.objectives import find_objective, methods
 from eigendecay.experiments.runtime.hardware import Graphed
 from eigendecay.experiments.training.batches import Batches
+from eigendecay.experiments.training.inputs import fit_whitening
 from eigendecay.experiments.training.learner import Learner
-from pictures import tiny_config, tiny_data
+from pictures import FAST, tiny_config, tiny_data
 
 CPU = torch.device("cpu")
 NEEDS_THE_HOST = {"_local_scalar_dense", "nonzero", "masked_select", "equal", "lift_fresh"}
@@ -44,6 +45,7 @@ def train(config, monkeypatch=None, plant=lambda model: None):
     """The state after 7 steps, graphed if there is a ``monkeypatch`` to stand in for CUDA."""
     torch.manual_seed(0)
     model = find_objective(config.method)(build_encoder(config, 8, [0.5] * 3, [0.2] * 3), config, 3)
+    fit_whitening(model, tiny_data().train)
     plant(model)
     batches = Batches(tiny_data().train, config, 8, model.view_count, CPU)
     learner = Learner(model, batches.views, CPU, config.precision)
@@ -68,11 +70,11 @@ def train(config, monkeypatch=None, plant=lambda model: None):
 @pytest.mark.parametrize(
     "changes",
     [{"method": method, "optimizer": "sgd"} for method in methods()]
-    + [{"method": "byol", "precision": "bfloat16"}],
+    + [{"method": "byol", "precision": "bfloat16"}, pytest.param(FAST, id="fast")],
     ids=str,
 )
 def test_replaying_a_recorded_step_trains_exactly_as_running_it(changes, monkeypatch):
-    config = tiny_config(views="imagenet", **changes)
+    config = tiny_config(**{"views": "imagenet"} | changes)
     torch.testing.assert_close(train(config, monkeypatch), train(config), rtol=0, atol=0)
 
 

@@ -17,7 +17,7 @@ from eigendecay.experiments.objectives import methods
 from eigendecay.experiments.runs import Run
 from eigendecay.experiments.runtime.distributed import leads, process_group
 from eigendecay.experiments.training import pretrain
-from pictures import tiny_config, tiny_data
+from pictures import FAST, tiny_config, tiny_data
 
 pytestmark = pytest.mark.filterwarnings("ignore::eigendecay.experiments.monitor.CollapseWarning")
 
@@ -38,6 +38,11 @@ def own_network(folder):
     return pretrain(tiny_data(32), config, folder / "own", network=network)
 
 
+def fast_recipe(folder):
+    config = tiny_config(method="simclr", epochs=1, **FAST)
+    return pretrain(tiny_data(32), config, folder / "fast")
+
+
 def whole_run(folder):
     return pretrain(tiny_data(), tiny_config(epochs=3, optimizer="sgd"), folder / "whole")
 
@@ -50,6 +55,7 @@ def each_process(folder):
             one_step(method, folder)
         whole_run(folder)
         own_network(folder)
+        fast_recipe(folder)
         embedding.embed(tiny_data().train, folder / "whole", folder / "X.npz", device="cpu")
         with pytest.raises(ValueError, match="holds a run with"):
             pretrain(tiny_data(), tiny_config(), folder / "whole")
@@ -83,6 +89,11 @@ def test_two_processes_give_the_gradients_of_one(method, two, tmp_path):
 def test_two_processes_train_a_callers_network_as_one(two, tmp_path):
     alone = own_network(tmp_path).tensors()
     torch.testing.assert_close(Run.load(two / "own").tensors(), alone, rtol=1e-3, atol=2e-5)
+
+
+def test_two_processes_follow_the_fast_recipe_as_one(two, tmp_path):
+    alone = fast_recipe(tmp_path).tensors()
+    torch.testing.assert_close(Run.load(two / "fast").tensors(), alone, rtol=1e-2, atol=1e-3)
 
 
 def test_two_processes_train_and_embed_as_one(two, tmp_path):

@@ -20,6 +20,7 @@ from eigendecay.experiments.result import Result
 from eigendecay.experiments.runtime.hardware import Graphed
 from eigendecay.experiments.studies import fig3, fig4
 from eigendecay.experiments.study import Workspace, run_study
+from eigendecay.experiments.sweeps.cache import Cache
 from eigendecay.experiments.sweeps.cluster import Cluster
 from eigendecay.experiments.sweeps.inputs import Source
 from eigendecay.experiments.sweeps.jobs import Job, sweep
@@ -163,7 +164,12 @@ def test_a_sweep_frees_each_run_without_the_garbage_collector(workspace, monkeyp
         watch.append(weakref.ref(batches))
         return over(batches, steps)
 
-    watch = []
+    def remembered(cache, workspace, start=Cache.__init__):
+        start(cache, workspace)
+        caches.append(weakref.ref(cache))
+
+    watch, caches = [], []
+    monkeypatch.setattr(Cache, "__init__", remembered)
     torch.optim.SGD([torch.zeros(1)]).step()  # torch's one-off imports keep their callers' frames.
     fakes = {"Stream": object, "CUDAGraph": object, "stream": nullcontext, "synchronize": tuple}
     for name, fake in fakes.items():
@@ -174,7 +180,8 @@ def test_a_sweep_frees_each_run_without_the_garbage_collector(workspace, monkeyp
     gc.disable()
     try:
         assert not run_study("fig3", "smoke", workspace).data["failed"]
-        assert watch and not [ref() for ref in watch if ref() is not None]
+        assert watch and caches
+        assert not [ref() for ref in watch + caches if ref() is not None]
     finally:
         gc.enable()
 

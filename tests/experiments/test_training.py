@@ -20,7 +20,7 @@ from eigendecay.experiments.runtime.locks import exclusive
 from eigendecay.experiments.training import batches, pretrain
 from eigendecay.experiments.training.learner import Learner
 from eigendecay.experiments.training.loop import DivergedError
-from pictures import class_folder, digits, stripes, tiny_config, tiny_data
+from pictures import FAST, class_folder, digits, stripes, tiny_config, tiny_data
 
 pytestmark = pytest.mark.filterwarnings("ignore::eigendecay.experiments.monitor.CollapseWarning")
 SAMPLES = Path(__file__).parents[1] / "data"
@@ -66,6 +66,7 @@ def test_every_method_learns_digits(method, tmp_path):
         ({"method": "moco", "optimizer": "sgd"}, 7),
         ({"method": "byol", "precision": "bfloat16"}, 7),
         ({"method": "barlow"}, 5),
+        pytest.param({"method": "byol", **FAST}, 5, id="fast"),
         ({"method": "supcon", "encoder": "mlp"}, 1),
     ],
     ids=str,
@@ -84,10 +85,11 @@ def test_a_killed_run_resumes_to_the_same_bits(changes, step, tmp_path, monkeypa
     assert_same(pretrain(tiny_data(), config, tmp_path / "cut", callback=note_weight), whole)
 
 
-def test_a_streamed_folder_trains_and_resumes(tmp_path, monkeypatch, capsys):
+@pytest.mark.parametrize("changes", [{}, FAST], ids=["default", "fast"])
+def test_a_streamed_folder_trains_and_resumes(changes, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(batches, "DEVICE_BYTES", 0)
     folder = class_folder(tmp_path / "images", size=20)
-    config = tiny_config(size=8, batch_size=8, checkpoint_seconds=0)
+    config = tiny_config(size=8, batch_size=8, checkpoint_seconds=0, **changes)
     assert batches.ready(load_data(folder).train, 8).folder
     whole = pretrain(folder, config, tmp_path / "whole")
     with monkeypatch.context() as patch, pytest.raises(Killed):

@@ -33,6 +33,14 @@ def test_each_crop_and_flip_is_torchvisions(channels):
         torch.testing.assert_close(view, expected.flip(-1) if row[FLIP] else expected)
 
 
+def test_small_crops_are_torchvisions_and_keep_within_their_areas():
+    for view, image, row in rendered(noise(50, 32), min_area=0.3, max_area=0.5, size=18, flip=0.5):
+        box = row[BOX].int().tolist()
+        expected = reference.resized_crop(image, *box, [18, 18], antialias=False)
+        torch.testing.assert_close(view, expected.flip(-1) if row[FLIP] else expected)
+        assert 0.28 < box[2] * box[3] / 32**2 < 0.53
+
+
 def test_each_hue_shift_is_torchvisions():
     images = noise(30, 12)
     images[:, :, 0], images[:, 1, 1], images[:, 2, 2] = 90, images[:, 0, 1], images[:, 1, 2]

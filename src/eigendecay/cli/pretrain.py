@@ -22,7 +22,7 @@ def pretrain(
     encoder: Annotated[
         str | None,
         Option(
-            help="small (default), mlp, resnet18, resnet50, or timm/NAME for any timm"
+            help="small (default), whitened, mlp, resnet18, resnet50, or timm/NAME for any timm"
             " architecture with untrained weights."
         ),
     ] = None,
@@ -38,7 +38,7 @@ def pretrain(
     device: Device = None,
     preset: Annotated[
         str | None,
-        Option(help="paper-barlow, paper-simclr, paper-supervised or paper-barlow-stl10."),
+        Option(help="fast, paper-barlow, paper-simclr, paper-supervised or paper-barlow-stl10."),
     ] = None,
     config: Annotated[
         Path | None, Option(help="A TOML file of settings. Flags override it.")
