@@ -107,7 +107,9 @@ def with_processor(network: nn.Module, processor: Any, size: int | None) -> Enco
     With another ``size`` than its own, the processor's recipe is scaled to that.
     """
     if size and hasattr(processor, "max_num_patches"):  # NaFlex keeps the area, not the sides.
-        processor.max_num_patches, size = max(size // processor.patch_size, 1) ** 2, None
+        if size != round(processor.max_num_patches**0.5 * processor.patch_size):
+            processor.max_num_patches = max(size // processor.patch_size, 1) ** 2
+        size = None
     square = _process(processor, Image.new("RGB", (256, 256)))["pixel_values"]
     side = round((square.numel() / 3) ** 0.5)
     if square.ndim == 4 and square.shape[1] == 3:

@@ -171,8 +171,10 @@ def test_16_bit_images_keep_the_models_white_level(cli, run, runs):
     assert refused(cli("predict", "model.npz", "dim.npz"), '"white": 255', '"white": 4095')
 
 
+@pytest.mark.filterwarnings("ignore:.*texts are empty")
 def test_a_sheet_of_texts_becomes_predictions(cli, run, model, tmp_path):
     table = sheet().assign(title="a few other words, " + sheet().id)
+    table.loc[20, "body"] = " "
     table.assign(label=table.label[:15]).to_csv("t.csv", index=False)
     assert refused(cli("predict", "model.npz", "t.csv"), "embeds only images")
     text_encoder(tmp_path / "tiny")
@@ -183,6 +185,7 @@ def test_a_sheet_of_texts_becomes_predictions(cli, run, model, tmp_path):
 
     found = run("predict", "model.npz", "t.csv")
     assert found == run("predict", "model.npz", "t.npz")
+    assert found.splitlines()[21] == "t20,,,"
     found = pd.read_csv(io.StringIO(found))
     assert list(found.ids) == list(table.id)
     assert (found.prediction == table.label)[15:].mean() > 0.8
@@ -190,7 +193,7 @@ def test_a_sheet_of_texts_becomes_predictions(cli, run, model, tmp_path):
     assert run("predict", "model.npz", "new.txt").splitlines()[1].startswith("0,food,")
     pd.DataFrame(np.load("t.npz")["X"]).assign(id=table.id).to_csv("features.csv", index=False)
     exported = pd.read_csv(io.StringIO(run("predict", "model.npz", "features.csv")))
-    assert list(exported.prediction) == list(found.prediction)
+    assert list(exported.prediction.drop(20)) == list(found.prediction.dropna())
 
 
 def test_features_are_predicted_without_torch(model):

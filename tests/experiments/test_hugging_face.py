@@ -10,9 +10,11 @@ from eigendecay import PMP
 from eigendecay.experiments.data.arrays import from_arrays
 from eigendecay.experiments.data.sources import load_images
 from eigendecay.experiments.embedding import embed, features
+from eigendecay.experiments.embedding.recorded import features_as_recorded
 from eigendecay.experiments.pmp_encoder import PMPEncoder
 from eigendecay.experiments.pretrained import load_encoder
 from eigendecay.experiments.pretrained.processors import ProcessorEncoder, with_processor
+from eigendecay.files.embeddings import read_embeddings
 from pictures import stripes, write_folder
 
 PHOTOS = [stripes(3, 74)[0][2, :50], stripes(3, 91)[0][0, :, :45]]
@@ -142,6 +144,17 @@ def test_a_model_gives_its_own_features(make, photos, tmp_path):
     resized = features(photos, tmp_path, size=48)
     assert resized.shape == expected.shape
     assert not np.allclose(resized, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("size", [None, 48])
+@pytest.mark.parametrize("make", [vit, naflex, yolos])
+def test_a_record_is_enough_to_repeat_the_features(make, size, photos, tmp_path):
+    saved(make, tmp_path)
+    embed(photos, tmp_path, tmp_path / "a.npz", size=size)
+    data = read_embeddings(tmp_path / "a.npz")
+    X, _ = features_as_recorded(data.encoder, str(tmp_path), photos.folder, None, "cpu")
+    np.testing.assert_allclose(X, data.X, atol=1e-5)
+    assert tmp_path.parent.name not in str(data.encoder)
 
 
 def test_an_encoder_that_calls_its_processor_works_wherever_another_does(photos, tmp_path):

@@ -77,4 +77,4 @@ class Items:
         from eigendecay.experiments.embedding.recorded import features_as_recorded
 
         X, ids = features_as_recorded(record, encoder, items, self.batch_size, self.device)
-        return Embeddings(self.path, X, None, np.zeros(len(X), bool), ids, None)
+        return Embeddings(self.path, X, None, np.zeros(len(X), bool), ids, None, encoder=record)

@@ -90,7 +90,9 @@ def predict(
         chances = (classifier.predict_proba(data.X[block]) for block in blocks)
         scores = (classifier.novelty(data.X[block]) for block in blocks)
         novelty = scores if classifier.has_novelty_ else None
-        return prediction_rows(data.ids, classifier.classes_, chances, probabilities, novelty)
+        ids = dict(data.ids)
+        empty = ids.pop("empty") == "True" if data.encoder and "empty" in ids else None
+        return prediction_rows(ids, classifier.classes_, chances, probabilities, novelty, empty)
 
     if path is None:
         write_rows(sys.stdout, rows())

@@ -63,7 +63,7 @@ class Embeddings:
         """These rows with the features in the order of ``other``, which has them as given."""
         with naming(self.path):
             if made_by := mismatch(self.encoder, encoder):
-                raise ValueError(f"has features of {made_by[0]}, but {other} of {made_by[1]}")
+                raise ValueError(f"was made by {made_by[0]}, but {other} used {made_by[1]}")
             if self.X.shape[1] != width:
                 raise ValueError(f"has {self.X.shape[1]} features, but {other} has {width}")
             if columns is None or self.columns is None:

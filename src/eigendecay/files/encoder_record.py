@@ -17,6 +17,7 @@ _FIELDS = {
     **{"items": str, "name": str, "local": bool},
     **{"weights": str, "preprocessing": dict, "precision": str, "column": str},
 }
+_LIMITS = {"size": 2**13, "white": 2**16}
 
 
 def read_stamp(path: Path) -> dict[str, Any]:
@@ -52,10 +53,9 @@ def checked(record: object) -> Record | None:
             raise ValueError(f"items is {record['items']!r}")
         if not re.fullmatch("[0-9a-f]{64}", record["weights"]):
             raise ValueError("weights is no SHA-256 digest")
-        sizes = {"size": None, "white": 1} if record["items"] == "images" else {}
-        for key, default in sizes.items():
-            value = record["preprocessing"].get(key, default)
-            if type(value) is not int or not 0 < value < 2**16:
+        for key, most in _LIMITS.items() if record["items"] == "images" else ():
+            value = ({"white": 1} | record["preprocessing"])[key]
+            if type(value) is not int or not 0 < value <= most:
                 raise ValueError(f"{key} is {value!r}")
     return record
 

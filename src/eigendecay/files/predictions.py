@@ -34,11 +34,13 @@ def prediction_rows(
     blocks: Iterable[Array],
     every_class: bool,
     novelty: Iterator[Array] | None = None,
+    empty: Array | None = None,
 ) -> Iterator[list[str]]:
     """A header, then for each row its ids, the likeliest class and that class's probability.
 
     ``blocks`` are the probabilities of consecutive rows, and ``novelty`` their scores for the last
-    column, in the same blocks. Without ids, rows are numbered from 0.
+    column, in the same blocks. Without ids, rows are numbered from 0. Those that ``empty``
+    marks get only their ids.
     """
     names = [guarded(str(label)) for label in classes]
     ours = ["prediction", "probability", *(f"p({label})" for label in classes if every_class)]
@@ -56,8 +58,10 @@ def prediction_rows(
         keys = zip(*cells or [map(str, range(start, stop))], strict=True)
         extras = [block] * every_class + ([next(novelty)] if novelty else [])
         shown = np.column_stack([block.max(axis=1), *extras])
-        for key, best, values in zip(keys, block.argmax(axis=1), shown.tolist(), strict=True):
-            yield [*key, names[best], *(f"{value:.6g}" for value in values)]
+        answers = zip(keys, block.argmax(axis=1), shown.tolist(), strict=True)
+        for row, (key, best, values) in enumerate(answers, start):
+            answer = [names[best], *(f"{value:.6g}" for value in values)]
+            yield [*key, *(answer if empty is None or not empty[row] else [""] * len(answer))]
         start = stop
 
 

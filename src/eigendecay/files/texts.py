@@ -25,7 +25,10 @@ WORDS = re.compile(r"[^\W\d_]\S*\s+\S*[^\W\d_]|[^\W\x00-\u024f]")
 
 @dataclass(frozen=True)
 class Texts:
-    """The ``texts`` of one ``column``. ``ids`` starts with ``ids``, which names each row."""
+    """The ``texts`` of one ``column``.
+
+    ``ids`` starts with ``ids``, which names each row. If a text is empty, ``empty`` marks which.
+    """
 
     texts: Array
     column: str
@@ -69,10 +72,11 @@ def read_texts(
         ids = _ids(path, others, roles, len(cells))
     if len(blank := ids["ids"][cells == ""]):
         warnings.warn(
-            f"{path}: {len(blank):,} of {len(cells):,} texts are empty, and keep their rows with "
-            f"the features of an empty text: {some(blank, 3)}",
+            f"{path}: {len(blank):,} of {len(cells):,} texts are empty. They keep their rows, and "
+            f"get no prediction: {some(blank, 3)}",
             stacklevel=2,
         )
+        ids["empty"] = (cells == "").astype(str)
     return Texts(cells, column, ids, None if label is None else sheet[label])
 
 
@@ -164,7 +168,7 @@ def _ids(path: Path, sheet: Columns, roles: Roles, rows: int) -> Columns:
     """The columns that were named, or the first that tells the rows apart, or row numbers."""
     if roles.ids:
         first, *rest = roles.ids
-        if taken := {"ids", "X", "y", "copy"}.intersection(rest):
+        if taken := {"ids", "X", "y", "copy", "empty"}.intersection(rest):
             raise ValueError(f"the output has its own {some(taken)}: rename it, or name it first")
         return {"ids": sheet[first]} | {name: sheet[name] for name in rest}
     names = [name for name in sheet if roles.is_id(name) and not roles.is_named(name)]
