@@ -92,7 +92,7 @@ def embed(
 
     The JSON has out, rows and features.
     """
-    from zipfile import is_zipfile
+    from zipfile import ZipFile, is_zipfile
 
     path = file_at(out, EMBEDDINGS)
     # Embeddings are costly, so `embedding.embed` goes on to check that they are of this very job.
@@ -125,7 +125,10 @@ def embed(
         if record["local"]:
             remember(record, encoder)
         if "column" in record:
-            note(f"embedded column {record['column']!r} of {data}")
+            with ZipFile(path) as archive:
+                labelled = "y.npy" in archive.namelist()
+            labels = "its labels" if labelled else "no labels. If it has any, pass --label-column"
+            note(f"embedded column {record['column']!r} of {data}, with {labels}")
         if as_json:
             print_json({"out": str(path), "rows": rows, "features": dim})
         else:
