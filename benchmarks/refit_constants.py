@@ -5,7 +5,8 @@ python benchmarks/refit_constants.py EMBEDDINGS.npz... [--only NAME...] [--draws
 Each constant in turn is scaled down and up, and keeps whichever value has the lowest loss. That is
 the Brier score for the classifier's, and the error in accuracy for the forecast's. GAIN_DOUBT is
 set for the interval to cover 80%, and GAIN_BETAS to the range of the files' exponents. Only
-validation rows are scored: the files' test rows are never read.
+validation rows are scored: the files' test rows are never read. The constants of `suggest` are
+left out: accuracy/suggestions.py measures those.
 """
 
 import argparse
@@ -18,7 +19,7 @@ from eigendecay import PMPClassifier, Pool, forecast
 from eigendecay.estimators import constants
 
 FACTORS = (1 / 1.4, 1.4)
-NAMES = [name for name in vars(constants) if name.isupper()]
+NAMES = [name for name in vars(constants) if name.isupper() and "SUGGEST_" not in name]
 FORECAST = NAMES[NAMES.index("GAIN") :]
 BELOW_ONE = ("_SHARE", "_RESTART", "_EXPLAINED", "_BETWEEN")
 

@@ -12,6 +12,7 @@ subtrees:
       - file: docs/spectrum
       - file: docs/curves
       - file: docs/few-labels
+      - file: docs/suggest
       - file: docs/classifier
       - file: docs/forecast
       - file: docs/files

@@ -14,7 +14,7 @@ from eigendecay.cli.failures import explain
 from eigendecay.cli.output import note
 
 COMMANDS = (
-    *("demo", "spectrum", "curves", "verify", "fit", "predict", "forecast"),
+    *("demo", "spectrum", "curves", "verify", "suggest", "fit", "predict", "forecast"),
     *("pretrain", "embed", "regions", "run", "figures"),
 )
 

@@ -77,6 +77,15 @@ GRAPH_OWN_SHARE = 0.3  # A new row's weight against its neighbours'.
 GRAPH_LABEL_SPREAD = 3.0  # The spread of the logits with which the pool is labelled.
 GRAPH_CENTRE_ROWS = 3.0  # How many labelled rows a class's centre in the pool counts for.
 
+# Suggestions. The power was chosen from 2 and 4 on validation rows of the classifier's six large
+# files. The others were set by judgement, and checked with benchmarks/accuracy/suggestions.py.
+SUGGEST_SPREAD = 2.2  # The spread of the logits from which doubt is read.
+SUGGEST_DOUBT_POWER = 2.0  # A row counts as its second probability over its first, to this power.
+# The share of a round that looks for missed classes, and its rise with the share of lone labels.
+SUGGEST_LEAST_EXPLORING = 0.1
+SUGGEST_MOST_EXPLORING = 0.5
+SUGGEST_EXPLORING_GAIN = 2.0
+
 # The forecast. From 4 to 50 labels per class, the separation rises by about GAIN * sqrt(beta),
 # give or take the share GAIN_DOUBT, for exponents in the range that it was measured on.
 GAIN = 0.56

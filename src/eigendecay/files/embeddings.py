@@ -45,6 +45,13 @@ class Embeddings:
         text += f"; ids {some(self.ids)}" if self.ids else ""
         return f"{text}. {self.label_source}" if self.label_source else text
 
+    @property
+    def first_views(self) -> Array:
+        """True for each row but the further views of an image that ``embed --copies`` adds."""
+        if not {"ids", "copy"} <= self.ids.keys():
+            return np.ones(len(self.X), bool)
+        return np.append(True, self.ids["ids"][1:] != self.ids["ids"][:-1])
+
     def labelled_rows(self) -> tuple[Array, Array]:
         """The rows that have a label, and their labels. There must be some."""
         if self.y is None or not self.labelled.any():
@@ -125,9 +132,7 @@ def read_embeddings(
         y, labelled = as_classes(text, missing_label, as_written=label_column is not None)
     markers = Counter(filter(None, text[~labelled]))
     how += "".join(f"; {value!r} ({n:,} rows) means no label" for value, n in markers.items())
-    if {"ids", "copy"} <= data.ids.keys():
-        # Further views from `embed --copies`: with labels, they would vouch for each other.
-        labelled[1:] &= data.ids["ids"][1:] != data.ids["ids"][:-1]
+    labelled &= data.first_views  # With labels, views would vouch for each other.
     return replace(data, y=y, labelled=labelled, label_source=f"Labels are from {how}.")
 
 

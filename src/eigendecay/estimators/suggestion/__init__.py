@@ -1,4 +1,4 @@
-"""Which rows to label."""
+"""Which rows to label. Start at ``rounds.py``."""
 
 from eigendecay.estimators.suggestion.rounds import suggest
 
