@@ -34,6 +34,9 @@ def test_demo(cli, tmp_path, monkeypatch):
     lines = {line.get_label(): line.get_ydata()[0] for line in ax.lines}
     assert lines["measured on test rows"] == pytest.approx(printed, abs=0.05)
     assert lines["forecast"] == pytest.approx(printed, abs=6)
+    assert f"without the test images, is {lines['forecast']:.1f}%" in outcome.out
+    picks = re.search(r"50 suggested labels give ([\d.]+)%.* random ones ([\d.]+)%", outcome.out)
+    assert float(picks[1]) > float(picks[2]) + 3
     for name in ("curves", "spectrum", "forecast"):
         assert is_png(tmp_path / f"out/{name}.png")
 

@@ -24,6 +24,7 @@ TITLE = "DINOv2-small on CIFAR-10"
 POOL_ROWS = 3000
 # One draw of 50 labels moves the forecast by about 7 points, so the demo shows the mean of several.
 DRAWS = 5
+OFFERED_ROWS = 1500
 
 
 def demo(
@@ -48,11 +49,14 @@ def demo(
 
     outlook, observed = few_label_results(X, y)
     few, many = outlook.sizes
+    random, suggested = random_and_suggested(X, y, few)
     print(
         f"\nOn {len(X) - POOL_ROWS:,} test images, as the mean of {DRAWS} draws of the labels:\n"
-        f"fit: {few} labels give {observed[few]:.1%}\n"
+        f"fit: {few} labels give {observed[few]:.1%}; "
+        f"its own estimate, without the test images, is {outlook.accuracy[0]:.1%}\n"
         f"forecast: from those {few} alone, {many} labels should give {outlook.accuracy[1]:.0%} "
-        f"({outlook.low[1]:.0%} to {outlook.high[1]:.0%}); they give {observed[many]:.1%}",
+        f"({outlook.low[1]:.0%} to {outlook.high[1]:.0%}); they give {observed[many]:.1%}\n"
+        f"suggest: {few} suggested labels give {suggested:.1%}, and {few} random ones {random:.1%}",
         flush=True,
     )
 
@@ -83,6 +87,23 @@ def few_label_results(X: "Array", y: "Array") -> tuple["Forecast", dict[int, flo
         models = (Probe().fit(X[rows], y[rows], pool) for rows in draws)
         observed[len(draws[0])] = float(np.mean([m.predict(X[test]) == y[test] for m in models]))
     outlooks = [forecast(X[rows], y[rows], X_unlabeled=pool).outlook for rows in few]
-    parts = ("separation", "stderr", "gain")
-    means = {name: np.mean([getattr(each, name) for each in outlooks], axis=0) for name in parts}
-    return replace(outlooks[0], **means).at(np.array(list(observed))), observed
+    mean = np.mean([each.separations for each in outlooks], axis=0)
+    return replace(outlooks[0], separations=mean).at(np.array(list(observed))), observed
+
+
+def random_and_suggested(X: "Array", y: "Array", count: int) -> tuple[float, float]:
+    """The mean test accuracy from ``count`` labels of each kind. A draw offers other rows."""
+    import numpy as np
+
+    from eigendecay import Pool, suggest
+    from eigendecay.estimators.classifier.probe import Probe
+
+    pool, test = Pool(X[:POOL_ROWS]), slice(POOL_ROWS, None)
+    scores = []
+    for seed in range(DRAWS):
+        offered = np.random.default_rng(seed).permutation(POOL_ROWS)[:OFFERED_ROWS]
+        draws = offered[:count], offered[suggest(X[offered], count)]
+        models = (Probe().fit(X[rows], y[rows], pool) for rows in draws)
+        scores.append([np.mean(model.predict(X[test]) == y[test]) for model in models])
+    random, suggested = np.mean(scores, axis=0)
+    return random, suggested

@@ -46,6 +46,15 @@ def forecast(
         float | None, typer.Option(help="Print how many labels reach this accuracy, such as 0.9.")
     ] = None,
     sizes: Sizes = None,
+    propagate: Annotated[
+        bool, typer.Option("--propagate", help="Forecast the classifier of fit --propagate.")
+    ] = False,
+    suggested: Annotated[
+        bool,
+        typer.Option(
+            "--suggested", help="The labels to come are from rounds of suggest, and not random."
+        ),
+    ] = False,
     match: Match = None,
     missing: MissingLabels = None,
     label_column: LabelColumn = None,
@@ -59,7 +68,7 @@ def forecast(
     """Forecast the accuracy that more labels would buy.
 
     Writes forecast.png. By default the sizes are 1, 2, 5, 10 and 20 times the current number of
-    labels.
+    labels. At the current number, the forecast is the accuracy that fit reports.
 
     The JSON has labelled, sizes, accuracy, low, high, target, and labels_needed with expected,
     fewest and most.
@@ -81,7 +90,9 @@ def forecast(
     note(f"read {data}")
     more = read_pool(data, pool, label_column, features)
     with naming_pool_outliers(data, pool):
-        found = accuracy.forecast(X, y, counts, more, missing_label="")
+        found = accuracy.forecast(
+            X, y, counts, more, missing_label="", propagate=propagate, suggested=suggested
+        )
     needed = None if target is None else found.labels_needed(target)
 
     columns = {name: getattr(found, name) for name in ("sizes", "accuracy", "low", "high")}

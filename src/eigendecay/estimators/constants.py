@@ -86,12 +86,28 @@ SUGGEST_LEAST_EXPLORING = 0.1
 SUGGEST_MOST_EXPLORING = 0.5
 SUGGEST_EXPLORING_GAIN = 2.0
 
-# The forecast. From 4 to 50 labels per class, the separation rises by about GAIN * sqrt(beta),
-# give or take the share GAIN_DOUBT, for exponents in the range that it was measured on.
-GAIN = 0.56
-GAIN_DOUBT = 0.25
-GAIN_BETAS = (0.7, 2.0)
-MARGIN_SOFTNESS = 0.2  # A miss by this share of the margins' deviation still counts in part.
+# From here on, `python benchmarks/refit_forecast.py FILE...` prints the fitted values.
+# The accuracy on the pool, in probits. `pool_accuracy.Evidence` has the weights' terms.
+SCARCE_ROWS = 50.0  # Held-out rows at which the corrections count half.
+ACCURACY_WEIGHTS = (-0.44, -0.26, 0.63, -0.2, -0.71, -0.12, -0.99)
+ROW_DOUBT = 0.25
+LEAST_DOUBT = 0.03
+USUAL_WEIGHTS = (-1.18, 1.69, 0.15)
+NEATNESS_NOISE = 1.5
+MOST_NEATNESS = 0.42
+NEATNESS_DOUBT = 0.03
+FED_BACK_WEIGHTS = (-1.69, 1.92, 0.06)
+FED_BACK_DOUBT = 0.22
+
+# The forecast. A gain is the separation's rise from 4 to 50 labels per class.
+GAIN = 0.65  # Where the pool is too small for GAIN_WEIGHTS.
+GAIN_WEIGHTS = (0.1, -0.56, 0.62, 0.48, -0.13)
+GAINS = (0.2, 1.2)  # The least and the most.
+GAIN_DOUBT = 0.2
+FADING = 0.5
+FAINT_SEPARATION = 0.25
+TYPICAL_WORTH = 1.6  # In random labels, for each deviation of typicality.
+SUGGESTED_WORTH = 1.3
 MODE_REDUNDANCY = 8.0  # Real modes are dependent: this many give one mode's worth of evidence.
 MOST_EXPLAINED = 0.9  # The largest share of the labels' variance that features explain.
 LEAST_RISE = 0.1  # Labels that the features do not explain rise by less, and are not scaled up.

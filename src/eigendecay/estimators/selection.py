@@ -29,10 +29,9 @@ class Selection:
     """``chosen`` holds the best candidate of each loss in use, and ``shares`` their weights.
 
     The first has the larger share. ``graph_share`` is the weight of the pool's neighbour graph
-    against them. ``accuracy`` is the whole model's on the ``held_out`` rows, with each class
-    weighted by its estimated share of the pool. It is None without such rows, and a little
-    hopeful, since the same rows made the choice. ``accuracy_interval`` is its 80% interval, if
-    there is one. ``reason`` says all this in plain sentences, and ``candidates``
+    against them. ``accuracy`` estimates the model's accuracy on the pool, however the labelled
+    rows were chosen, and ``accuracy_interval`` is its 80% interval. Both are None if no rows could
+    be ``held_out``. ``reason`` says all this in plain sentences, and ``candidates``
     lists every setting that was tried.
     """
 

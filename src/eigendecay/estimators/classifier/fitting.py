@@ -1,6 +1,7 @@
 """One fit of the classifier, step by step."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from eigendecay.estimators.classifier.examples import Examples
 from eigendecay.estimators.classifier.graph import Graph, Votes
 from eigendecay.estimators.classifier.novelty import Novelty
 from eigendecay.estimators.classifier.pool import Pool, standardised
+from eigendecay.estimators.classifier.pool_accuracy import Estimate, Evidence
 from eigendecay.estimators.classifier.prior_shift import prior_shift
 from eigendecay.estimators.classifier.problem import Head, Problem
 from eigendecay.estimators.classifier.reason import reason
@@ -77,10 +79,16 @@ def fit_classifier(
     if isinstance(given.pool, Pool) and not is_mostly_labelled(problem.spectrum, problem.labels):
         problem, head = _shifted_to_pool(problem, head, votes, given.pool)
     balance = 1 / problem.shares if wanted is None else wanted
-    head = head.shifted(weight_offsets(balance * given.class_weights))
+    preference, estimate = weight_offsets(balance * given.class_weights), None
+    if held_out := problem.held_out:
+        logits = partial(_logits, head, votes, problem.spectrum)
+        estimate = Evidence.of(
+            given, logits, held_out, head.scores, problem.shares, graph_share, preference
+        ).estimate()
+    head = head.shifted(preference)
 
     coef, intercept = _on_raw_features(head, problem.spectrum)
-    selection = _selection(problem, head, chosen, graph_share, tuple(search.candidates))
+    selection = _selection(problem, head, chosen, graph_share, tuple(search.candidates), estimate)
     eigenvalues = problem.spectrum.eigenvalues
     novelty = Novelty.of(problem, given)
     return Fitted(
@@ -102,12 +110,18 @@ def _shifted_to_pool(
     # Without held-out labels the probabilities are a guess, and as rough as from one label each.
     counts = np.bincount(problem.labels) if problem.held_out else np.ones(problem.classes, int)
     with threads_for(rows, problem.classes):
-        logits = head.weights.astype(np.float32) @ standardised(pool.spectrum, rows).T
-        logits += head.intercept[:, None]
-        if votes is not None:
-            logits += votes(rows).T
+        logits = _logits(head, votes, pool.spectrum, rows)
         offsets, shares = prior_shift(logits, problem.shares, counts)
     return replace(problem, shares=shares), head.shifted(offsets)
+
+
+def _logits(head: Head, votes: Votes | None, spectrum: Spectrum, rows: Array) -> Array:
+    """Of shape (classes, rows)."""
+    logits = head.weights.astype(np.float32) @ standardised(spectrum, rows).T
+    logits += head.intercept[:, None]
+    if votes is not None:
+        logits += votes(rows).T
+    return np.asarray(logits)
 
 
 def _on_raw_features(head: Head, spectrum: Spectrum) -> tuple[FloatArray, FloatArray]:
@@ -122,15 +136,17 @@ def _selection(
     chosen: dict[Candidate, float],
     graph_share: float,
     tried: tuple[Candidate, ...],
+    estimate: Estimate | None,
 ) -> Selection:
     held_out = problem.held_out
     return Selection(
-        reason=reason(problem, head, chosen, graph_share, len(tried)),
+        reason=reason(problem, head, chosen, graph_share, len(tried), estimate),
         chosen=tuple(chosen),
         shares=tuple(chosen.values()),
         graph_share=graph_share,
         held_out=len(held_out),
-        accuracy=held_out.accuracy(head.scores) if held_out else None,
+        accuracy=estimate.accuracy if estimate else None,
+        accuracy_interval=(estimate.low, estimate.high) if estimate else None,
         candidates=tried,
         outcomes=tuple(
             zip(held_out.labels.tolist(), head.scores.argmax(axis=0).tolist(), strict=True)

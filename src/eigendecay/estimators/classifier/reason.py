@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from eigendecay.estimators.classifier.pool_accuracy import Estimate
 from eigendecay.estimators.classifier.problem import Head, Problem
 from eigendecay.estimators.selection import Candidate
 
@@ -11,12 +12,29 @@ GUESSING = (
     "The score is no better than guessing, within its error. Check that the labels belong to these "
     "rows. If they do, more labels or another encoder are needed."
 )
+TOO_NEAT = (
+    "The labels are easier to learn than true classes usually are on such a pool, as when a "
+    "model's predictions are fed back or only its surest rows are labelled. The estimate therefore "
+    "sets them aside. If they are true labels of random rows, expect the top of the interval."
+)
 
 
 def reason(
-    problem: Problem, head: Head, chosen: Mapping[Candidate, float], graph_share: float, tried: int
+    problem: Problem,
+    head: Head,
+    chosen: Mapping[Candidate, float],
+    graph_share: float,
+    tried: int,
+    estimate: Estimate | None,
 ) -> str:
-    sentences = [f"{_choice(chosen, graph_share)}: {_evidence(problem, head, tried)}."]
+    sentences = [f"{_choice(chosen, graph_share)}: {_evidence(problem, tried)}."]
+    if estimate:
+        sentences.append(
+            f"Estimated accuracy on the pool: {estimate.accuracy:.1%} "
+            f"(80% interval: {estimate.low:.1%} to {estimate.high:.1%})."
+        )
+    if estimate and estimate.too_neat:
+        sentences.append(TOO_NEAT)
     if problem.held_out and not problem.held_out.beats_guessing(head.scores):
         sentences.append(GUESSING)
     counts = np.bincount(problem.labels)
@@ -42,10 +60,10 @@ def _choice(chosen: Mapping[Candidate, float], graph_share: float) -> str:
     return text
 
 
-def _evidence(problem: Problem, head: Head, tried: int) -> str:
+def _evidence(problem: Problem, tried: int) -> str:
     if not (held_out := problem.held_out):
         return "too few classes have two different rows to validate on, so the prior decided"
     return (
         f"of {tried} settings, it had the best Brier score on {len(held_out)} held-out labels "
-        f"once weighed with the prior ({held_out.accuracy(head.scores):.1%} correct)"
+        "once weighed with the prior"
     )
