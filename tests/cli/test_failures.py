@@ -15,7 +15,7 @@ from eigendecay.files.errors import parsing
 PROGRAM = [sys.executable, "-m", "eigendecay"]
 
 
-def mistake(*arguments):
+def mistake(*arguments, **options):
     raise ValueError("in a library,\nover two lines")
 
 
@@ -23,7 +23,7 @@ def mistake(*arguments):
     ("broken", "kind"),
     [
         (mistake, "ValueError"),
-        (lambda *arguments: {}["key"], "KeyError"),
+        (lambda *arguments, **options: {}["key"], "KeyError"),
     ],
 )
 def test_a_bug_is_reported_as_one(cli, monkeypatch, broken, kind):

@@ -21,7 +21,7 @@ def test_outliers_are_named_once_by_their_ids(cli, command):
     spoilt[[5, 200]] = -9999
     np.savez("a.npz", X=spoilt, y=np.where(FEW < 0, np.nan, FEW), ids=IDS)
     outcome = cli(command, "a.npz", *QUICK.get(command, ()))
-    (warning,) = (line for line in outcome.err.splitlines() if line.startswith("warning"))
+    (warning,) = (line for line in outcome.err.splitlines() if "far from" in line)
     assert outcome.status == 0
     assert "a.npz has 2 rows far from" in warning
     assert warning.endswith("'5.png', '200.png'")

@@ -134,6 +134,7 @@ def saved(make, folder):
     model, processor, reference = make()
     model.eval().save_pretrained(folder)
     processor.save_pretrained(folder)
+    processor = hf.AutoImageProcessor.from_pretrained(folder)
     return torch.cat([reference(inputs) for inputs in each_photo(processor)]).detach()
 
 

@@ -100,9 +100,11 @@ def test_the_record_follows_what_changes_the_features(folder, library, copy, tmp
 
 def test_an_incomplete_encoder_is_refused(copy):
     weights = load_file(copy / "model.safetensors")
-    del weights["embeddings.LayerNorm.bias"]
+    del weights["embeddings.position_embeddings.weight"]
     save_file(weights, copy / "model.safetensors")
-    with pytest.raises(ValueError, match=r"lack the tensors 'embeddings\.LayerNorm\.bias'"):
+    with pytest.raises(
+        ValueError, match=r"lack the tensors 'embeddings\.position_embeddings\.weight'"
+    ):
         features(["cat"], copy)
     (copy / "tokenizer.json").unlink()
     with pytest.raises(ValueError, match="tokenizer"):
