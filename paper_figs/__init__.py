@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import lazy_loader
 
 if TYPE_CHECKING:
+    from eigendecay.paper_figs.confusion import confusion_figure as confusion_figure
     from eigendecay.paper_figs.curves import curves_figure as curves_figure
     from eigendecay.paper_figs.history import history_figure as history_figure
     from eigendecay.paper_figs.outlook import forecast_figure as forecast_figure
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 __getattr__, __dir__, __all__ = lazy_loader.attach(
     __name__,
     submod_attrs={
+        "confusion": ["confusion_figure"],
         "curves": ["curves_figure"],
         "history": ["history_figure"],
         "outlook": ["forecast_figure"],

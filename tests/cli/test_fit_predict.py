@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from eigendecay.estimators.classifier.estimator import PMPClassifier
-from eigendecay.paper_figs import selection, style
+from eigendecay.paper_figs import confusion, selection, style
 
 CLASSES = np.array(["=1+1", "café", "$x_"])
 TRUTH = np.arange(90) % 3
@@ -23,6 +23,7 @@ FRAME = FEATURES.assign(id=IDS, label=LABELS)
 def undrawn(monkeypatch):
     """Drawing takes longer than all the rest, so one test does it."""
     monkeypatch.setattr(selection, "selection_figure", lambda *arguments: None)
+    monkeypatch.setattr(confusion, "confusion_figure", lambda *arguments: None)
     monkeypatch.setattr(style, "save", lambda figure, path: path)
 
 
@@ -43,7 +44,8 @@ def test_a_spreadsheet_of_labels_becomes_predictions(cli, tmp_path):
     direct = PMPClassifier().fit(X[:12], LABELS[:12], X_unlabeled=X)
     assert (report["beta"], report["loss"]) == (direct.beta_, direct.loss_)
     assert (report["labelled"], report["pool"]) == (12, 90)
-    assert (tmp_path / report["figure"]).read_bytes().startswith(b"\x89PNG")
+    for figure in ("figure", "confusion_figure"):
+        assert (tmp_path / report[figure]).read_bytes().startswith(b"\x89PNG")
 
     assert cli("predict", "out", "$x_$.npz", "--probabilities", "--out", "p.csv").status == 0
     assert (tmp_path / "p.csv").read_text("utf-8").startswith("\ufeffids,prediction,probability,")

@@ -1,5 +1,8 @@
 import numpy as np
 import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import balanced_accuracy_score
+from sklearn.preprocessing import StandardScaler
 
 from eigendecay import PMPClassifier, Pool, forecast
 from eigendecay.estimators.classifier.reason import GUESSING
@@ -55,3 +58,60 @@ def test_always_naming_the_common_class_is_guessing(dinov2):
     assert noise.accuracy > 0.85
     assert GUESSING in noise.reason
     assert GUESSING not in PMPClassifier().fit(X[:300], y[:300] == 3, X).selection_.reason
+
+
+def long_tail(X, y, seed):
+    """The rows that are kept when each class is rarer than the last, down to one in 20."""
+    rng = np.random.default_rng(seed)
+    kept = rng.random(len(y)) < 20.0 ** -(rng.permutation(10)[y] / 9)
+    return X[kept], y[kept]
+
+
+@pytest.mark.parametrize("propagate", [False, True])
+def test_equal_labels_do_not_make_a_rare_class_common(dinov2, per_class, propagate):
+    X, y, test, truth = dinov2
+    pool, figures = Pool(X), []
+    for rare in (0, 6, 8):
+        rows = per_class(1 * (y == rare), 20)
+        model = PMPClassifier(propagate=propagate).fit(X[rows], y[rows] == rare, pool)
+        chances = model.predict_proba(test)
+        assert chances.mean(axis=0) == pytest.approx(model.class_shares_, abs=0.02)
+        accuracy = model.score(test, truth == rare)
+        figures.append([accuracy, model.class_shares_[1], chances.max(axis=1).mean() - accuracy])
+    accuracy, share, overconfidence = np.mean(figures, axis=0)
+    assert accuracy > 0.9
+    assert share == pytest.approx(0.1, abs=0.05)
+    assert abs(overconfidence) < 0.04
+
+
+@pytest.mark.parametrize("tailed", [False, True])
+def test_the_shares_are_those_of_the_pool(dinov2, per_class, tailed):
+    X, y = long_tail(*dinov2[:2], 0) if tailed else dinov2[:2]
+    rows = per_class(y, 10)
+    found = PMPClassifier().fit(X[rows], y[rows], X).class_shares_
+    assert found.sum() == pytest.approx(1)
+    assert np.abs(found - np.bincount(y) / len(y)).sum() / 2 < (0.16 if tailed else 0.07)
+
+
+def test_without_a_pool_equal_labels_mean_equal_shares(dinov2, per_class):
+    X, y, *_ = dinov2
+    rows = per_class(y, 3)
+    assert PMPClassifier().fit(X[rows], y[rows]).class_shares_ == pytest.approx([0.1] * 10)
+
+
+def test_balanced_weights_find_the_rare_classes(dinov2):
+    *pool, test, truth = dinov2
+    recalls = []
+    for X, y in (long_tail(*pool, seed) for seed in range(3)):
+        scaler = StandardScaler().fit(X)
+        X, new = scaler.transform(X), scaler.transform(test)
+        plain, ours = (
+            PMPClassifier(class_weight=w).fit(X[:100], y[:100], X) for w in (None, "balanced")
+        )
+        assert ours.class_shares_ == pytest.approx(plain.class_shares_)
+        rival = LogisticRegression(class_weight="balanced").fit(X[:100], y[:100])
+        recalls.append(
+            [balanced_accuracy_score(truth, m.predict(new)) for m in (ours, plain, rival)]
+        )
+    ours, *others = np.mean(recalls, axis=0)
+    assert ours > max(others) + 0.02

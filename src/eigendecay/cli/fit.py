@@ -1,8 +1,10 @@
 """``eigendecay fit``."""
 
+import math
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -28,6 +30,10 @@ from eigendecay.cli.inputs import (
 )
 from eigendecay.cli.output import JsonFlag, note, print_json, print_table
 
+if TYPE_CHECKING:
+    from eigendecay.arrays import IntArray
+    from eigendecay.estimators.classifier.probe import Probe
+
 
 def fit(
     file: EmbeddingsFile,
@@ -39,6 +45,13 @@ def fit(
             "--propagate",
             help="Propagate labels over the pool's neighbour graph. The model then holds a"
             " projection of the pool's rows.",
+        ),
+    ] = False,
+    balanced: Annotated[
+        bool,
+        typer.Option(
+            "--balanced",
+            help="Make every class's recall count equally, however rare the class is in the pool.",
         ),
     ] = False,
     beta: Annotated[
@@ -64,16 +77,18 @@ def fit(
 ) -> None:
     """Fit a self-tuned classifier to a few labelled rows and many unlabelled ones.
 
-    Writes the model, and NAME-selection.png beside it.
+    Writes the model, with NAME-selection.png and NAME-confusion.png beside it.
 
-    The JSON has model, figure, features, labelled, pool, classes, counts, beta, ridge, loss,
-    accuracy and reason.
+    The JSON has model, figure, confusion_figure, features, labelled, pool, classes, counts,
+    shares, recall, beta, ridge, loss, accuracy, balanced_accuracy, confusion, propagate_gain and
+    reason.
     """
     exponent = None if beta.lower() == "none" else number_or_auto("--beta", beta)
     penalty = number_or_auto("--ridge", ridge)
     path = file_at(out, MODEL)
     pictures = figure_files(path.parent, f"{path.stem}-selection", formats)
-    claim({path: is_model} | pictures, [file, labels, pool], overwrite)
+    confusions = figure_files(path.parent, f"{path.stem}-confusion", formats)
+    claim({path: is_model} | pictures | confusions, [file, labels, pool], overwrite)
 
     import numpy as np
 
@@ -88,33 +103,78 @@ def fit(
     X, y = data.labelled_rows()
     note(f"read {data}")
     rows = read_pool(data, pool, label_column, features)
-    model = Probe(exponent, penalty, loss, propagate)
+    model = Probe(exponent, penalty, loss, propagate, "balanced" if balanced else None)
     with naming_pool_outliers(data, pool):
-        model.fit(X, y, X_unlabeled=rows, missing_label="")
+        model.fit(X, y, X_unlabeled=rows, missing_label="", try_graph=True)
     if data.columns:
         model.feature_names_in_ = np.array(data.columns, object)
     model.encoder_ = data.encoder
     model.save(path)
     note(f"wrote {path}")
 
-    classes, counts = np.unique(y, return_counts=True)
+    counts = np.unique(y, return_counts=True)[1]
     pooled = len(data.X if rows is None else rows)
     if as_json:
         if GUESSING in model.selection_.reason:
             note(f"warning: {GUESSING}")
         print_json(
-            {"model": str(path), "figure": str(next(iter(pictures))), "features": X.shape[1]}
-            | {"labelled": len(y), "pool": pooled, "classes": classes, "counts": counts}
-            | {"beta": model.beta_, "ridge": model.ridge_, "loss": model.loss_}
-            | {"accuracy": model.selection_.accuracy, "reason": model.selection_.reason}
+            {"model": str(path), "figure": str(next(iter(pictures)))}
+            | {"confusion_figure": str(next(iter(confusions))), "features": X.shape[1]}
+            | {"labelled": len(y), "pool": pooled, "classes": model.classes_, "counts": counts}
+            | findings(model)
         )
     else:
-        print_table(["class", "labels"], zip(classes, counts, strict=True))
-        print(f"\n{len(y):,} labels and a pool of {pooled:,} rows.\n{model.selection_.reason}")
+        print_findings(model, counts, pooled)
 
+    from eigendecay.paper_figs.confusion import confusion_figure
     from eigendecay.paper_figs.selection import selection_figure
 
     write_figure(selection_figure(model, file.name), pictures)
+    write_figure(confusion_figure(model, file.name), confusions)
+
+
+def findings(model: "Probe") -> dict[str, object]:
+    selection, classes = model.selection_, model.classes_.tolist()
+    confusion = [
+        {"label": classes[label], "predicted": classes[found], "count": count}
+        for (label, found), count in sorted(Counter(selection.outcomes).items())
+    ]
+    return (
+        {"shares": model.class_shares_, "recall": selection.recall}
+        | {"beta": model.beta_, "ridge": model.ridge_, "loss": model.loss_}
+        | {"accuracy": selection.accuracy, "balanced_accuracy": selection.balanced_accuracy}
+        | {"confusion": confusion, "propagate_gain": selection.graph_gain}
+        | {"reason": selection.reason}
+    )
+
+
+def print_findings(model: "Probe", counts: "IntArray", pooled: int) -> None:
+    selection, shares = model.selection_, model.class_shares_
+    assert shares is not None
+    recall = ["-" if math.isnan(found) else f"{found:.0%}" for found in selection.recall]
+    lines = zip(model.classes_, counts, map("{:.1%}".format, shares), recall, strict=True)
+    print_table(["class", "labels", "share of pool", "recall"], lines)
+    print(f"\n{counts.sum():,} labels and a pool of {pooled:,} rows.\n{selection.reason}")
+    if selection.balanced_accuracy is not None:
+        print(f"Balanced accuracy, the mean recall, is {selection.balanced_accuracy:.1%}.")
+    missed = (selection.recall < 0.5) & (shares < shares.max() / 2)
+    if missed.any() and model.class_weight is None:
+        print("Rare classes are often missed. --balanced finds more, with more false alarms.")
+    if not model.propagate:
+        print(on_propagating(selection.graph_gain))
+
+
+def on_propagating(gain: float | None) -> str:
+    from eigendecay.estimators.classifier.graph_gain import MOST_LABELS
+
+    if gain is None:
+        return (
+            f"What --propagate would add is estimated only from up to {MOST_LABELS:,} labels, with "
+            "some held out, and at least as many unlabelled rows."
+        )
+    points = round(100 * gain)
+    amount = f"about {points} points of" if points > 1 else "little or no"
+    return f"--propagate would add {amount} accuracy."
 
 
 def is_model(path: Path) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from eigendecay.arrays import FloatArray
+from eigendecay.arrays import FloatArray, IntArray
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,9 @@ class Selection:
     rows were chosen, and ``accuracy_interval`` is its 80% interval. Both are None if no rows could
     be ``held_out``. ``reason`` says all this in plain sentences, and ``candidates``
     lists every setting that was tried.
+
+    ``outcomes`` has each held-out row's label and prediction, as places among the ``class_count``
+    classes. ``graph_gain`` is the accuracy that ``propagate`` would add, if that was tried.
     """
 
     reason: str
@@ -44,7 +47,32 @@ class Selection:
     candidates: tuple[Candidate, ...] = field(repr=False)
     accuracy_interval: tuple[float, float] | None = None
     outcomes: tuple[tuple[int, int], ...] = field(default=(), repr=False)
+    class_count: int = 0
     graph_gain: float | None = None
+
+    @property
+    def confusion(self) -> IntArray:
+        """Counts of the held-out rows, by label (down) and prediction (across)."""
+        counts = np.zeros((self.class_count, self.class_count), np.int64)
+        np.add.at(counts, tuple(self._outcomes), 1)
+        return counts
+
+    @property
+    def recall(self) -> FloatArray:
+        """The share of each class's held-out rows that were found. It is NaN if there are none."""
+        labels, found = self._outcomes
+        rows = np.bincount(labels, minlength=self.class_count)
+        hits = np.bincount(labels[labels == found], minlength=self.class_count)
+        return np.asarray(hits / np.where(rows, rows, np.nan))
+
+    @property
+    def balanced_accuracy(self) -> float | None:
+        """The mean recall of the classes that have held-out rows, or None if there are none."""
+        return float(np.nanmean(self.recall)) if self.outcomes else None
+
+    @property
+    def _outcomes(self) -> IntArray:
+        return np.array(self.outcomes, np.int64).reshape(-1, 2).T
 
     def table(
         self, loss: str | None = None, score: str = "accuracy"

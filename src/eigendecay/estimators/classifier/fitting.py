@@ -8,11 +8,12 @@ import numpy as np
 from eigendecay.arrays import Array, FloatArray, row_blocks
 from eigendecay.estimators.classifier.blend import blend_graph, blend_losses
 from eigendecay.estimators.classifier.examples import Examples
-from eigendecay.estimators.classifier.graph import Graph, Votes
+from eigendecay.estimators.classifier.graph import Graph, Votes, joint_logits
+from eigendecay.estimators.classifier.graph_gain import graph_gain
 from eigendecay.estimators.classifier.novelty import Novelty
-from eigendecay.estimators.classifier.pool import Pool, standardised
+from eigendecay.estimators.classifier.pool import Pool
 from eigendecay.estimators.classifier.pool_accuracy import Estimate, Evidence
-from eigendecay.estimators.classifier.prior_shift import prior_shift
+from eigendecay.estimators.classifier.prior_shift import pool_logits, prior_shift
 from eigendecay.estimators.classifier.problem import Head, Problem
 from eigendecay.estimators.classifier.reason import reason
 from eigendecay.estimators.classifier.search import Grid, Search
@@ -26,9 +27,6 @@ from eigendecay.estimators.selection import Candidate, Selection
 from eigendecay.estimators.spectrum.covariance import Spectrum
 from eigendecay.estimators.spectrum.mapping import mapped
 from eigendecay.estimators.threads import threads_for
-
-COUNTED_ROWS = 3000
-COUNTED_ROWS_PER_CLASS = 20
 
 
 @dataclass(frozen=True)
@@ -60,7 +58,11 @@ class Fitted:
 
 
 def fit_classifier(
-    given: Examples, grid: Grid, propagate: bool = False, class_weight: ClassWeight = None
+    given: Examples,
+    grid: Grid,
+    propagate: bool = False,
+    class_weight: ClassWeight = None,
+    try_graph: bool = False,
 ) -> Fitted:
     """Search the ``grid``, blend the best heads, shift them to the pool, and record why."""
     wanted = checked_class_weight(class_weight, given.classes)
@@ -70,25 +72,29 @@ def fit_classifier(
         search.run()
         head, chosen = blend_losses(problem, search.best)
 
-    votes, graph_share = None, 0.0
+    votes, graph_share, gain = None, 0.0, None
     if propagate:
         graph = _graph(given.pool, problem.base_rank)
         with threads_for(graph.nodes, problem.classes):
             head, votes, graph_share = blend_graph(problem, head, graph, chosen)
 
     if isinstance(given.pool, Pool) and not is_mostly_labelled(problem.spectrum, problem.labels):
-        problem, head = _shifted_to_pool(problem, head, votes, given.pool)
+        if try_graph and not propagate:
+            gain = graph_gain(problem, head, chosen, given.pool)
+        offsets, shares = prior_shift(pool_logits(head, votes, given.pool), problem)
+        problem, head = replace(problem, shares=shares), head.shifted(offsets)
     balance = 1 / problem.shares if wanted is None else wanted
     preference, estimate = weight_offsets(balance * given.class_weights), None
     if held_out := problem.held_out:
-        logits = partial(_logits, head, votes, problem.spectrum)
+        logits = partial(joint_logits, head, votes, problem.spectrum)
         estimate = Evidence.of(
             given, logits, held_out, head.scores, problem.shares, graph_share, preference
         ).estimate()
     head = head.shifted(preference)
 
     coef, intercept = _on_raw_features(head, problem.spectrum)
-    selection = _selection(problem, head, chosen, graph_share, tuple(search.candidates), estimate)
+    tried = tuple(search.candidates)
+    selection = _selection(problem, head, chosen, graph_share, gain, tried, estimate)
     eigenvalues = problem.spectrum.eigenvalues
     novelty = Novelty.of(problem, given)
     return Fitted(
@@ -102,28 +108,6 @@ def _graph(pool: Pool | Spectrum, base_rank: int) -> Graph:
     return pool.kept(("graph", base_rank), lambda: Graph(pool, base_rank))
 
 
-def _shifted_to_pool(
-    problem: Problem, head: Head, votes: Votes | None, pool: Pool
-) -> tuple[Problem, Head]:
-    """The problem with the shares that the head finds in the pool, and the head for those."""
-    rows = pool.sample(max(COUNTED_ROWS, COUNTED_ROWS_PER_CLASS * problem.classes))
-    # Without held-out labels the probabilities are a guess, and as rough as from one label each.
-    counts = np.bincount(problem.labels) if problem.held_out else np.ones(problem.classes, int)
-    with threads_for(rows, problem.classes):
-        logits = _logits(head, votes, pool.spectrum, rows)
-        offsets, shares = prior_shift(logits, problem.shares, counts)
-    return replace(problem, shares=shares), head.shifted(offsets)
-
-
-def _logits(head: Head, votes: Votes | None, spectrum: Spectrum, rows: Array) -> Array:
-    """Of shape (classes, rows)."""
-    logits = head.weights.astype(np.float32) @ standardised(spectrum, rows).T
-    logits += head.intercept[:, None]
-    if votes is not None:
-        logits += votes(rows).T
-    return np.asarray(logits)
-
-
 def _on_raw_features(head: Head, spectrum: Spectrum) -> tuple[FloatArray, FloatArray]:
     coef = head.weights * spectrum.scaling
     intercept = head.intercept - coef @ spectrum.mean
@@ -135,6 +119,7 @@ def _selection(
     head: Head,
     chosen: dict[Candidate, float],
     graph_share: float,
+    gain: float | None,
     tried: tuple[Candidate, ...],
     estimate: Estimate | None,
 ) -> Selection:
@@ -148,6 +133,8 @@ def _selection(
         accuracy=estimate.accuracy if estimate else None,
         accuracy_interval=(estimate.low, estimate.high) if estimate else None,
         candidates=tried,
+        class_count=problem.classes,
+        graph_gain=gain,
         outcomes=tuple(
             zip(held_out.labels.tolist(), head.scores.argmax(axis=0).tolist(), strict=True)
         ),

@@ -19,6 +19,7 @@ from eigendecay.estimators.classifier.pool import Pool, search_lens, standardise
 from eigendecay.estimators.classifier.problem import Head, Problem
 from eigendecay.estimators.classifier.solvers import SOLVERS, Design
 from eigendecay.estimators.selection import Candidate
+from eigendecay.estimators.spectrum.covariance import Spectrum
 
 MOST_NODES = 100_000
 
@@ -41,10 +42,10 @@ class Votes:
 class Graph:
     """The pool's nearest-neighbour graph, and its rows averaged along it."""
 
-    def __init__(self, pool: Pool, base_rank: int) -> None:
+    def __init__(self, pool: Pool, base_rank: int, most_nodes: int = MOST_NODES) -> None:
         self.spectrum = pool.spectrum
         self.lens = search_lens(pool.spectrum, base_rank, max(constants.GRAPH_RANK, 2 * base_rank))
-        points = standardised(pool.spectrum, pool.sample(MOST_NODES)) @ self.lens
+        points = standardised(pool.spectrum, pool.sample(most_nodes)) @ self.lens
         self.length = float(np.linalg.norm(points, axis=1).mean())
         self.points = points = unit(points)
         found = nearest(points, points, min(constants.GRAPH_NEIGHBOURS + 1, len(points)))[:, 1:]
@@ -111,6 +112,13 @@ class Graph:
         lens = self.spectrum.scaling[:, None] * self.lens
         votes = Votes(self.spectrum.mean, lens, self.points, self.balance, logits)
         return Head(own, head.intercept, head.scores), votes
+
+
+def joint_logits(head: Head, votes: Votes | None, spectrum: Spectrum, rows: Array) -> Array:
+    """The head's logits (classes, rows) on raw rows, with any votes of their neighbours."""
+    logits = head.weights.astype(np.float32) @ standardised(spectrum, rows).T
+    logits += head.intercept[:, None]
+    return np.asarray(logits if votes is None else logits + votes(rows).T)
 
 
 def _mixed(own: Array, around: Array) -> Array:

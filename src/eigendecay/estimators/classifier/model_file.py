@@ -110,7 +110,7 @@ def _fitted(header: dict[str, Any], arrays: dict[str, Array], classes: int, widt
             raise ValueError(f"{name} is not a finite array of shape {shape}")
         return arrays[name]
 
-    selection, votes = _selection(header["selection"]), None
+    selection, votes = _selection(header["selection"] | {"class_count": classes}), None
     if selection.graph_share:
         nodes, rank = arrays["graph_points"].shape
         votes = Votes(

@@ -7,40 +7,55 @@ surprises point to the second and large ones to the first, so each move is weigh
 
 import numpy as np
 
-from eigendecay.arrays import Array, FloatArray, IntArray
+from eigendecay.arrays import Array, FloatArray
 from eigendecay.estimators import constants
 from eigendecay.estimators.classifier.calibration import softmax
+from eigendecay.estimators.classifier.graph import Votes, joint_logits
+from eigendecay.estimators.classifier.pool import Pool
+from eigendecay.estimators.classifier.problem import Head, Problem
+from eigendecay.estimators.threads import threads_for
 
+LEAST_ROWS = 3000
+ROWS_PER_CLASS = 20
 EM_STEPS = 3
 SINKHORN_STEPS = 10
 
 
-def prior_shift(
-    logits: Array, expected: FloatArray, counts: IntArray
-) -> tuple[FloatArray, FloatArray]:
-    """What to add to the pool's ``logits`` (classes, rows), and the classes' shares after that.
+def pool_logits(head: Head, votes: Votes | None, pool: Pool) -> Array:
+    """The logits (classes, rows) of enough of the pool to count its classes."""
+    rows = pool.sample(max(LEAST_ROWS, ROWS_PER_CLASS * len(head.weights)))
+    with threads_for(rows, len(head.weights)):
+        return joint_logits(head, votes, pool.spectrum, rows)
 
-    The model was trained for the ``expected`` shares, on ``counts`` labels.
-    """
+
+def prior_shift(logits: Array, problem: Problem) -> tuple[FloatArray, FloatArray]:
+    """What to add to the pool's ``logits``, and the classes' shares of the pool after that."""
+    expected = problem.shares
     chances = softmax(np.maximum(logits - logits.max(axis=0), -30))
-    factors = np.ones(len(expected))
-    for _ in range(EM_STEPS):  # More steps would chase the model's own errors.
-        factors = _shares(chances, factors) / expected
-    surprise = np.log(factors) - np.log(factors).mean()
-
-    factors = np.ones(len(expected))
-    for _ in range(SINKHORN_STEPS):
-        factors *= np.clip(expected / _shares(chances, factors), 0.1, 10)
-    evening = constants.SHIFT_EVENING * np.log(factors)
-
-    few = 2 / len(expected)
-    noise = constants.SHIFT_NOISE**2 + constants.SHIFT_LABEL_NOISE**2 / counts
-    noise += (noise.mean() - noise) / (len(noise) - 1)  # What one class gains, the others lose.
-    noise = noise * constants.SHIFT_BINARY_NOISE**few + 1 / (expected * logits.shape[1])
-    following = constants.SHIFT_BINARY_GAIN**few * _signal(noise) * surprise
+    surprise, noise = _surprise(chances, expected), _noise(problem, logits.shape[1])
+    # With few classes, a model splits the pool more evenly than it is.
+    gain = constants.SHIFT_BINARY_GAIN ** (2 / problem.classes)
+    following = gain * _signal(noise) * surprise
+    evening = constants.SHIFT_EVENING * _evening(chances, expected)
     belief = _belief(surprise, noise, expected)
     offsets = belief * following + (1 - belief) * evening
     return offsets - offsets.mean(), _shares(chances, np.exp(offsets - offsets.max()))
+
+
+def _surprise(chances: Array, expected: FloatArray) -> FloatArray:
+    """The log of each class's share over its ``expected`` one, by expectation maximisation."""
+    factors = np.ones(len(expected))
+    for _ in range(EM_STEPS):  # More steps would chase the model's own errors.
+        factors = _shares(chances, factors) / expected
+    return np.asarray(np.log(factors) - np.log(factors).mean())
+
+
+def _evening(chances: Array, expected: FloatArray) -> FloatArray:
+    """The offsets under which the pool shows the ``expected`` shares, by Sinkhorn's scaling."""
+    factors = np.ones(len(expected))
+    for _ in range(SINKHORN_STEPS):
+        factors *= np.clip(expected / _shares(chances, factors), 0.1, 10)
+    return np.log(factors)
 
 
 def _shares(chances: Array, factors: FloatArray) -> FloatArray:
@@ -48,6 +63,16 @@ def _shares(chances: Array, factors: FloatArray) -> FloatArray:
     factors = factors.astype(chances.dtype)
     totals = (factors * (chances @ (1 / (factors @ chances)))).astype(np.float64)
     return np.asarray(totals / totals.sum())
+
+
+def _noise(problem: Problem, rows: int) -> FloatArray:
+    """The variance of each surprise if the expected shares are right."""
+    # Without held-out labels the probabilities are a guess, and as rough as from one label each.
+    counts = np.bincount(problem.labels) if problem.held_out else np.ones(problem.classes)
+    noise = constants.SHIFT_NOISE**2 + constants.SHIFT_LABEL_NOISE**2 / counts
+    noise += (noise.mean() - noise) / (problem.classes - 1)  # One class's gain is others' loss.
+    noise *= constants.SHIFT_BINARY_NOISE ** (2 / problem.classes)
+    return np.asarray(noise + 1 / (problem.shares * rows))
 
 
 def _signal(noise: FloatArray) -> FloatArray:

@@ -48,6 +48,7 @@ class Probe:
         *,
         missing_label: object = None,
         sample_weight: ArrayLike | None = None,
+        try_graph: bool = False,
     ) -> Self:
         """Learn from labelled rows and from a pool of unlabelled ones, which may include them.
 
@@ -61,13 +62,15 @@ class Probe:
 
         ``sample_weight`` says how much each row counts, and only its ratios matter. A class whose
         rows weigh more on average is favoured, as by ``class_weight``. At 0 a label is ignored.
+
+        ``try_graph`` also estimates what ``propagate`` would add, as ``selection_.graph_gain``.
         """
         grid = self._grid()
         X, y = self._checked_training(X, y)
         names = getattr(self, "feature_names_in_", ())
         weights = 1.0 if sample_weight is None else sample_weight
         given = examples(X, y, X_unlabeled, missing_label, names, weights)
-        fitted = fit_classifier(given, grid, self.propagate, self.class_weight)
+        fitted = fit_classifier(given, grid, self.propagate, self.class_weight, try_graph)
         return self._adopt(given.classes, fitted)
 
     def decision_function(self, X: ArrayLike) -> FloatArray:
