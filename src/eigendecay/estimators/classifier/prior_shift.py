@@ -17,7 +17,9 @@ from eigendecay.estimators.threads import threads_for
 
 LEAST_ROWS = 3000
 ROWS_PER_CLASS = 20
-EM_STEPS = 3
+# Expectation maximisation goes on to chase the model's own errors, so it is stopped early.
+FEW_STEPS = 3
+MANY_STEPS = 10
 SINKHORN_STEPS = 10
 
 
@@ -32,20 +34,21 @@ def prior_shift(logits: Array, problem: Problem) -> tuple[FloatArray, FloatArray
     """What to add to the pool's ``logits``, and the classes' shares of the pool after that."""
     expected = problem.shares
     chances = softmax(np.maximum(logits - logits.max(axis=0), -30))
-    surprise, noise = _surprise(chances, expected), _noise(problem, logits.shape[1])
+    surprise, farthest = (_surprise(chances, expected, n) for n in (FEW_STEPS, MANY_STEPS))
+    noise = _noise(problem, logits.shape[1])
     # With few classes, a model splits the pool more evenly than it is.
-    gain = constants.SHIFT_BINARY_GAIN ** (2 / problem.classes)
-    following = gain * _signal(noise) * surprise
+    stretched = constants.SHIFT_BINARY_GAIN ** (2 / problem.classes) * _signal(noise) * surprise
+    following = np.where(np.abs(stretched) < np.abs(farthest), stretched, farthest)
     evening = constants.SHIFT_EVENING * _evening(chances, expected)
     belief = _belief(surprise, noise, expected)
     offsets = belief * following + (1 - belief) * evening
     return offsets - offsets.mean(), _shares(chances, np.exp(offsets - offsets.max()))
 
 
-def _surprise(chances: Array, expected: FloatArray) -> FloatArray:
+def _surprise(chances: Array, expected: FloatArray, steps: int) -> FloatArray:
     """The log of each class's share over its ``expected`` one, by expectation maximisation."""
     factors = np.ones(len(expected))
-    for _ in range(EM_STEPS):  # More steps would chase the model's own errors.
+    for _ in range(steps):
         factors = _shares(chances, factors) / expected
     return np.asarray(np.log(factors) - np.log(factors).mean())
 
