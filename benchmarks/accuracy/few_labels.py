@@ -1,6 +1,8 @@
-"""How accurate and well calibrated is PMPClassifier, beside tuned probes and label spreading?
+"""How accurate and well calibrated is PMPClassifier, beside tuned probes and Poisson learning?
 
 python benchmarks/accuracy/few_labels.py EMBEDDINGS.npz... [--counts 1 2 5] [--validation]
+
+Poisson learning needs `pip install graphlearning`.
 """
 
 import argparse
@@ -9,10 +11,10 @@ import numpy as np
 
 from eigendecay.estimators.classifier.estimator import PMPClassifier
 from eigendecay.estimators.classifier.pool import Pool
-from protocol import SPREADERS, Task, baseline, best_probe, calibration_error
+from protocol import Task, baseline, best_probe, calibration_error, poisson_learning
 
-COLUMNS = ("probe", "linear", "graph", "graph-LS", "ECE lin", "ECE graph")
-SPREADING_DRAWS = 3
+COLUMNS = ("probe", "linear", "graph", "graph-PL", "ECE lin", "ECE graph")
+LEAST_DRAWS = 3
 
 
 def measure(task, pool, k, draws, propagate):
@@ -29,14 +31,12 @@ def measure(task, pool, k, draws, propagate):
     return np.transpose(figures)
 
 
-def cell(task, pool, k, spreaders):
-    """The best probe's accuracy, our gains over it and over label spreading, and our ECE."""
-    draws = int(np.clip(2500 // len(task.draw(k, 0)), SPREADING_DRAWS, 20))
+def cell(task, pool, k, most_draws, peer):
+    """The best probe's accuracy, our gains over it and over the peer, and our ECE."""
+    draws = int(np.clip(2500 // len(task.draw(k, 0)), LEAST_DRAWS, most_draws))
     probe = best_probe(task, k, draws)
-    rivals = (baseline(method, task, k, SPREADING_DRAWS).mean() for method in spreaders)
-    spreading = max(rivals, default=np.nan)
     linear, graph = (measure(task, pool, k, draws, propagate) for propagate in (False, True))
-    lead = graph[0, :SPREADING_DRAWS].mean() - spreading
+    lead = graph[0].mean() - baseline(peer, task, k, draws).mean() if peer else np.nan
     points = 100 * np.array([probe, linear[0].mean() - probe, graph[0].mean() - probe, lead])
     return [*points, linear[1].mean(), graph[1].mean()]
 
@@ -51,15 +51,16 @@ def main():
     parser.add_argument("files", nargs="+")
     parser.add_argument("--counts", nargs="+", type=int, default=[1, 2, 5, 10, 20])
     parser.add_argument("--validation", action="store_true", help="leave the test rows unseen")
-    parser.add_argument("--no-spreading", action="store_true", help="skip LabelSpreading")
+    parser.add_argument("--draws", type=int, default=20, help="the most draws for one cell")
+    parser.add_argument("--no-peer", action="store_true", help="skip Poisson learning")
     arguments = parser.parse_args()
     print(" " * 34, *(f"{name:>10}" for name in COLUMNS))
     results = {k: [] for k in arguments.counts}
     for path in arguments.files:
         task = Task.load(path, arguments.validation)
-        pool = Pool(task.pool)
+        pool, peer = Pool(task.pool), None if arguments.no_peer else poisson_learning(task)
         for k, cells in results.items():
-            cells.append(cell(task, pool, k, () if arguments.no_spreading else SPREADERS))
+            cells.append(cell(task, pool, k, arguments.draws, peer))
             show(f"{task.name} k={k}", cells[-1])
     for k, cells in results.items():
         show(f"mean k={k}", np.mean(cells, axis=0))

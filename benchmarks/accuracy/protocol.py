@@ -9,13 +9,13 @@ import hashlib
 import json
 import warnings
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression, LogisticRegressionCV, RidgeClassifierCV
+from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import StandardScaler, normalize
-from sklearn.semi_supervised import LabelSpreading
 from threadpoolctl import threadpool_limits
 
 from eigendecay.files.atomic import atomic
@@ -76,20 +76,25 @@ def class_mean(pool, rows, y, test):
     return classes[np.argmax(test @ means.T, axis=1)]
 
 
-def label_spreading(pool, rows, y, test, neighbours=15, alpha=0.8):
-    classes, codes = np.unique(y, return_inverse=True)
-    partial = np.full(len(pool), -1)
-    partial[rows] = codes
-    model = LabelSpreading(kernel="knn", n_neighbors=neighbours, alpha=alpha, max_iter=30)
-    return classes[model.fit(normalize(pool), partial).predict(normalize(test))]
+def poisson_learning(task):
+    """graphlearning's method, on a 10-neighbour cosine graph that includes the test rows."""
 
+    import graphlearning
 
-def far_label_spreading(pool, rows, y, test):
-    return label_spreading(pool, rows, y, test, neighbours=7, alpha=0.95)
+    @cache
+    def graph():
+        rows = normalize(np.vstack(task.standardised))
+        distances, found = NearestNeighbors(n_neighbors=11).fit(rows).kneighbors(rows)
+        return graphlearning.weightmatrix.knn(None, 10, knn_data=(found, distances))
+
+    def poisson(pool, rows, y, test):
+        classes, codes = np.unique(y, return_inverse=True)
+        return classes[graphlearning.ssl.poisson(graph()).fit_predict(rows, codes)[len(pool) :]]
+
+    return poisson
 
 
 PROBES = (ridge, logistic, class_mean)
-SPREADERS = (label_spreading, far_label_spreading)
 
 
 def baseline(method, task, k, draws):
@@ -112,8 +117,9 @@ def best_probe(task, k, draws):
     return max(baseline(probe, task, k, draws).mean() for probe in PROBES)
 
 
-def calibration_error(probabilities, correct, bins=15):
+def calibration_error(probabilities, correct, weights=None, bins=15):
     """Expected calibration error of the top class, over equal bins of confidence."""
     confidence = probabilities.max(axis=1)
     where = np.minimum((confidence * bins).astype(int), bins - 1)
-    return float(np.abs(np.bincount(where, confidence - correct)).sum() / len(correct))
+    weights = np.ones(len(correct)) if weights is None else weights
+    return float(np.abs(np.bincount(where, weights * (confidence - correct))).sum() / weights.sum())
