@@ -4,20 +4,22 @@ python benchmarks/refit_constants.py EMBEDDINGS.npz... [--only NAME...] [--draws
 
 Each constant in turn is scaled down and up, and keeps whichever value has the lowest Brier score.
 Only validation rows are scored: the files' test rows are never read. refit_forecast.py fits the
-constants of the accuracy estimate and the forecast, and accuracy/suggestions.py measures those of
-`suggest`.
+constants of the accuracy estimate and the forecast, accuracy/suggestions.py measures those of
+`suggest`, and accuracy/unbalanced.py those of `novelty`.
 """
 
 import argparse
+from itertools import chain, product
 
 import numpy as np
 
-from accuracy.protocol import Task
+from accuracy.protocol import Task, long_tail, one_in_20, thinned, two_balanced
 from eigendecay import PMPClassifier, Pool
 from eigendecay.estimators import constants
 
 FACTORS = (1 / 1.4, 1.4)
-NAMES = [name for name in vars(constants) if name.isupper() and "SUGGEST_" not in name]
+NAMES = [name for name in vars(constants) if name.isupper()]
+NAMES = [name for name in NAMES if not name.startswith(("NOVELTY_", "SUGGEST_"))]
 NAMES = NAMES[: NAMES.index("SCARCE_ROWS")]
 BELOW_ONE = ("_SHARE", "_RESTART", "_BETWEEN")
 
@@ -31,15 +33,24 @@ def label_sets(task, draws):
         yield np.random.default_rng(seed).permutation(len(task.pool))[: len(task.draw(5, seed))]
 
 
+def trials(whole, draws):
+    """Tasks with their test rows' weights and sets of labels: as given, and on unbalanced pools."""
+    yield whole, None, label_sets(whole, draws)
+    for seed, kind in product(range(draws), (two_balanced, long_tail, one_in_20)):
+        task, weights = thinned(whole, kind, seed)
+        yield task, weights, (task.draw(k, seed) for k in (5, 20))
+
+
 def classifier_loss(tasks, draws, propagate):
     scores = []
-    for task in tasks:
+    for task, weights, sets in chain.from_iterable(trials(whole, draws) for whole in tasks):
         pool = Pool(task.pool)  # A new one, since it keeps a graph that the constants shape.
-        for rows in label_sets(task, draws):
+        for rows in sets:
             model = PMPClassifier(propagate=propagate)
             model.fit(task.pool[rows], task.pool_labels[rows], pool)
             truth = model.classes_ == task.test_labels[:, None]
-            scores.append(np.square(model.predict_proba(task.test) - truth).sum(axis=1).mean())
+            errors = np.square(model.predict_proba(task.test) - truth).sum(axis=1)
+            scores.append(np.average(errors, weights=weights))
     return np.mean(scores)
 
 

@@ -8,7 +8,7 @@ drawn. Every baseline sees features standardised over the pool, and the same dra
 import hashlib
 import json
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -58,6 +58,39 @@ class Task:
     @cached_property
     def fingerprint(self):
         return hashlib.sha256(self.pool.tobytes() + self.pool_labels.tobytes()).hexdigest()[:12]
+
+
+def balanced(classes, rng):
+    """Like the other kinds of pool, it gives the share kept of each class, and its new label."""
+    return np.ones(classes), np.arange(classes)
+
+
+def two_balanced(classes, rng):
+    return 1.0 * (rng.permutation(classes) < 2), np.arange(classes)
+
+
+def long_tail(classes, rng):
+    return 20.0 ** -(rng.permutation(classes) / (classes - 1)), np.arange(classes)
+
+
+def one_in_20(classes, rng):
+    rare = rng.permutation(classes) == 0
+    kept = np.where(rare, (classes - 1) / 19, 1)
+    return kept / kept.max(), 1 * rare
+
+
+POOLS = (balanced, two_balanced, long_tail, one_in_20)
+
+
+def thinned(task, kind, seed):
+    """The task with this kind of pool, and a weight for each of its test rows."""
+    rng = np.random.default_rng([seed, 1])
+    classes, codes = np.unique(np.r_[task.pool_labels, task.test_labels], return_inverse=True)
+    pool, test = np.split(codes, [len(task.pool)])
+    shares, labels = kind(len(classes), rng)
+    kept = rng.random(len(pool)) < shares[pool]
+    rows = {"pool": task.pool[kept], "pool_labels": labels[pool[kept]], "test_labels": labels[test]}
+    return replace(task, **rows), shares[test]
 
 
 def ridge(pool, rows, y, test):

@@ -14,37 +14,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score, pairwise_distances, roc_auc_score
 
 from eigendecay import PMPClassifier, Pool
-from protocol import Task, calibration_error, class_mean
-
-
-def balanced(classes, rng):
-    """Like the other kinds of pool, it gives the share kept of each class, and its new label."""
-    return np.ones(classes), np.arange(classes)
-
-
-def two_balanced(classes, rng):
-    return 1.0 * (rng.permutation(classes) < 2), np.arange(classes)
-
-
-def long_tail(classes, rng):
-    return 20.0 ** -(rng.permutation(classes) / (classes - 1)), np.arange(classes)
-
-
-def one_in_20(classes, rng):
-    rare = rng.permutation(classes) == 0
-    kept = np.where(rare, (classes - 1) / 19, 1)
-    return kept / kept.max(), 1 * rare
-
-
-def thinned(task, kind, seed):
-    """The task with this kind of pool, and a weight for each of its test rows."""
-    rng = np.random.default_rng([seed, 1])
-    classes, codes = np.unique(np.r_[task.pool_labels, task.test_labels], return_inverse=True)
-    pool, test = np.split(codes, [len(task.pool)])
-    shares, labels = kind(len(classes), rng)
-    kept = rng.random(len(pool)) < shares[pool]
-    rows = {"pool": task.pool[kept], "pool_labels": labels[pool[kept]], "test_labels": labels[test]}
-    return replace(task, **rows), shares[test]
+from protocol import POOLS, Task, calibration_error, class_mean, long_tail, thinned
 
 
 def fitted(task, rows, pool, **settings):
@@ -53,7 +23,7 @@ def fitted(task, rows, pool, **settings):
 
 def shares(whole, seed, propagate):
     """Accuracy, calibration error, and the share of the pool put down to the wrong class."""
-    for kind in (balanced, two_balanced, long_tail, one_in_20):
+    for kind in POOLS:
         task, weights = thinned(whole, kind, seed)
         pool, sizes = Pool(task.pool), np.bincount(task.pool_labels)
         for k in (5, 20):

@@ -86,6 +86,26 @@ def test_version_1_still_opens(name):
     np.testing.assert_allclose(model.predict_proba(expected["rows"]), expected[name], atol=1e-5)
 
 
+@pytest.mark.parametrize("name", ["linear", "graph"])
+def test_version_2_still_opens(name):
+    samples = SAMPLES.with_name("classifier-v2")
+    expected = json.loads((samples / "expected.json").read_text())
+    model, rows, own = PMPClassifier.load(samples / f"{name}.npz"), expected["rows"], expected[name]
+    assert (model.class_weight, model.encoder_) == ({"bee": 2}, expected["encoder"])
+    found = {"probabilities": model.predict_proba(rows), "novelty": model.novelty(rows)}
+    found |= {"shares": model.class_shares_, "recall": model.selection_.recall}
+    for key, value in (found | {"interval": model.selection_.accuracy_interval}).items():
+        np.testing.assert_allclose(value, own[key], atol=1e-5)
+
+
+def test_version_1_is_saved_again_whole(tmp_path):
+    old = PMPClassifier.load(SAMPLES / "graph.npz")
+    old.save(tmp_path / "new")
+    new = PMPClassifier.load(tmp_path / "new")
+    assert (new.selection_, new.class_shares_, new.has_novelty_) == (old.selection_, None, False)
+    np.testing.assert_array_equal(new.coef_, old.coef_)
+
+
 def test_damage_anywhere_is_an_error_or_harmless(path):
     whole, expected = path.read_bytes(), PMPClassifier.load(path).predict_proba(POOL)
     places = range(0, len(whole), len(whole) // 100)
