@@ -50,7 +50,8 @@ def recall(whole, seed, propagate):
         for w in ("balanced", None)
     )
     answers = [model.predict(task.test) for model in ours]
-    answers.append(LogisticRegression(class_weight="balanced").fit(pool[rows], y).predict(test))
+    logistic = LogisticRegression(class_weight="balanced", max_iter=1000)
+    answers.append(logistic.fit(pool[rows], y).predict(test))
     answers.append(class_mean(pool, rows, y, test))
     yield "100 random labels", *(balanced_accuracy_score(task.test_labels, a) for a in answers)
 
