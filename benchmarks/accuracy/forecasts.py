@@ -1,7 +1,8 @@
 """How close does a forecast from a few labels per class come to what PMPClassifier reaches?
 
 The baseline is an inverse power law through the same classifier's cross-validated accuracy on
-subsets of the same labels, with a ceiling fitted or not, whichever does better on the file.
+subsets of the same labels, with a ceiling fitted or not, whichever does better on the file. It
+needs equal labels per class.
 """
 
 import argparse
@@ -10,6 +11,7 @@ import numpy as np
 from scipy.optimize import least_squares
 from threadpoolctl import threadpool_limits
 
+import labelling
 from eigendecay import PMPClassifier, Pool, forecast
 from protocol import Task
 
@@ -18,11 +20,17 @@ parser.add_argument("files", nargs="+")
 parser.add_argument("--have", type=int, default=5, help="labels per class at hand")
 parser.add_argument("--want", type=int, nargs="+", default=[10, 20, 50])
 parser.add_argument("--baseline", action=argparse.BooleanOptionalAction, default=True)
+parser.add_argument("--at-hand", choices=["equal", "random", "suggested"], default="equal")
+parser.add_argument("--suggested", action="store_true", help="the labels to come are suggested")
+parser.add_argument("--propagate", action="store_true")
+parser.add_argument("--draws", type=int, default=20)
+parser.add_argument("--repeats", type=int, default=3, help="draws of the labels to come")
 args = parser.parse_args()
 
 
 def score(task, pool, rows, X, y):
-    return PMPClassifier().fit(task.pool[rows], task.pool_labels[rows], pool).score(X, y)
+    model = PMPClassifier(propagate=args.propagate)
+    return model.fit(task.pool[rows], task.pool_labels[rows], pool).score(X, y)
 
 
 def power_laws(task, pool, rows, sizes):
@@ -42,26 +50,24 @@ def power_laws(task, pool, rows, sizes):
         yield 1 - floor - a * per_class**-b
 
 
+def reached(task, pool, k, seed):
+    rows, _ = (labelling.suggested if args.suggested else labelling.equal)(task, pool, k, seed)
+    return len(rows), score(task, pool, rows, task.test, task.test_labels)
+
+
 print("| File | Reached | Bias | Error | Power law's error | Coverage | Error at each size |")
+options = {"propagate": args.propagate, "suggested": args.suggested}
 for path in args.files:
     task = Task.load(path)
-    classes = len(set(task.pool_labels))
     with threadpool_limits(1):
-        pool = Pool(task.pool)
-        sizes = np.array([len(task.draw(k, 0)) for k in args.want])
-        repeats = range(1000, 1000 + max(3, 100 // classes))
-        truth = np.array(
-            [
-                [
-                    score(task, pool, task.draw(k, seed), task.test, task.test_labels)
-                    for k in args.want
-                ]
-                for seed in repeats
-            ]
-        ).mean(axis=0)
-        draws = [task.draw(args.have, seed) for seed in range(max(10, 300 // classes))]
-        found = [forecast(task.pool[rows], task.pool_labels[rows], sizes, pool) for rows in draws]
-        laws = [list(power_laws(task, pool, rows, sizes)) for rows in draws if args.baseline]
+        pool, seeds = Pool(task.pool), range(1000, 1000 + args.repeats)
+        ends = [[reached(task, pool, k, seed) for k in args.want] for seed in seeds]
+        sizes, truth = np.mean(ends, axis=0).T
+        label = getattr(labelling, args.at_hand)
+        draws = [label(task, pool, args.have, seed) for seed in range(args.draws)]
+        found = [forecast(task.pool[rows], y, sizes, pool, **options) for rows, y in draws]
+        compared = draws if args.baseline and args.at_hand == "equal" else []
+        laws = [list(power_laws(task, pool, rows, sizes)) for rows, _ in compared]
     misses = 100 * (np.array([f.accuracy for f in found]) - truth)
     baseline = 100 * np.abs(laws - truth)[..., -1].mean(axis=0).min() if laws else np.nan
     covered = np.mean([f.low[-1] <= truth[-1] <= f.high[-1] for f in found])

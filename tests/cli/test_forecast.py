@@ -17,11 +17,13 @@ def sheet(tmp_path):
     return X, y
 
 
-def test_the_command_gives_what_python_gives(cli, sheet, tmp_path):
+@pytest.mark.parametrize("options", [(), ("propagate", "suggested")])
+def test_the_command_gives_what_python_gives(cli, sheet, tmp_path, options):
     X, y = sheet
-    expected = forecast(X[:30], y[:30], [60, 600], X)
+    expected = forecast(X[:30], y[:30], [60, 600], X, **dict.fromkeys(options, True))
+    flags = [f"--{name}" for name in options]
     found = json.loads(
-        cli("forecast", "$rows_$.csv", "--sizes=60,600", "--target=.7", "--json").out
+        cli("forecast", "$rows_$.csv", "--sizes=60,600", "--target=.7", "--json", *flags).out
     )
     for key in ("sizes", "accuracy", "low", "high"):
         assert found[key] == pytest.approx(getattr(expected, key), abs=1e-3)

@@ -2,8 +2,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from eigendecay import PMPClassifier, Pool, forecast
+from eigendecay import PMPClassifier, Pool, forecast, suggest
 from eigendecay.cli.demo import DEMO_FILE
+from eigendecay.estimators.classifier.examples import examples
+from eigendecay.estimators.classifier.fitting import fit_classifier
+from eigendecay.estimators.classifier.search import Grid
+from eigendecay.estimators.forecasting.clustering import Clustering
 from eigendecay.theory.separation import accuracy_at, separation_at
 
 
@@ -42,6 +46,45 @@ def test_five_labels_a_class_foretell_fifty(real):
     assert abs(later - truth) < 0.05 < truth - now
     assert sum(f.low[1] < truth < f.high[1] for f in found) >= 5
     assert all(f.high[1] - f.low[1] < 0.2 for f in found)
+
+
+@pytest.mark.parametrize("propagate", [False, True])
+def test_it_starts_at_the_accuracy_that_the_fit_reports(real, propagate):
+    X, y, pool = real
+    rows = draw(y[:2500], 5)
+    fitted = PMPClassifier(propagate=propagate).fit(X[rows], y[rows], pool).selection_
+    found = forecast(X[rows], y[rows], [50], pool, propagate=propagate)
+    assert_allclose(
+        [*found.accuracy, *found.low, *found.high],
+        [fitted.accuracy, *fitted.accuracy_interval],
+        atol=5e-4,
+    )
+
+
+def test_suggested_labels_count_for_more(real):
+    X, y, pool = real
+    rows = draw(y[:2500], 5)
+    plain, chosen = (forecast(X[rows], y[rows], [50, 200], pool, suggested=s) for s in (0, 1))
+    assert chosen.accuracy[0] == pytest.approx(plain.accuracy[0])
+    assert chosen.accuracy[1] > plain.accuracy[1] + 0.003
+
+
+def test_suggested_labels_at_hand_are_recognised(real):
+    X, y, pool = real
+    typicality = []
+    for rows in (draw(y[:2500], 5), suggest(X[:1000], 50)):
+        given = examples(X[rows], y[rows], pool, "")
+        typicality.append(Clustering.of(given, fit_classifier(given, Grid())).typicality)
+    assert abs(typicality[0]) < 0.35 < 0.5 < typicality[1]
+
+
+def test_a_model_tuned_without_held_out_rows_gets_a_forecast(real):
+    X, y, pool = real
+    rows = np.union1d(draw(y[:2500], 1), [r for r in draw(y[:2500], 2) if y[r] < 6])
+    model = PMPClassifier().fit(X[rows], y[rows], pool)
+    found = forecast(X[rows], y[rows], None, pool)
+    assert model.selection_.accuracy is None
+    assert found.low[0] - 0.05 < model.score(X[2500:], y[2500:]) < found.high[0] + 0.05
 
 
 def test_labels_needed_inverts_the_curve(real):
@@ -95,6 +138,7 @@ def test_tiny_lopsided_and_duplicated_sets_give_an_ordered_band(rows, distance):
         ({"y": np.zeros(12)}, "only one class"),
         ({"y": np.arange(12)}, "two different labelled rows"),
         ({"y": np.arange(11) % 4}, "X has 12 rows"),
+        ({"suggested": "no"}, "suggested must be True or False"),
         ({"sizes": [3]}, "at least 4"),
         ({"sizes": [10**7]}, "at most 12,000"),
         ({"X_unlabeled": np.eye(7)}, "7 features"),

@@ -132,7 +132,7 @@ class Evidence:
         centre = self.measured + self.corrections @ constants.ACCURACY_WEIGHTS
         doubt = np.hypot(constants.ROW_DOUBT * np.sqrt(self.scarcity), constants.LEAST_DOUBT)
         trusting = centre + REACH * doubt * np.array([0, -1, 1])
-        blind = self.label_free @ constants.FED_BACK_WEIGHTS
+        blind = float(self.label_free @ constants.FED_BACK_WEIGHTS)
         wary = np.minimum(trusting, [blind, blind - REACH * constants.FED_BACK_DOUBT, np.inf])
         suspicion = ndtr((self.neatness - constants.MOST_NEATNESS) / constants.NEATNESS_DOUBT)
         accuracy, low, high = ndtr(trusting + suspicion * (wary - trusting)).tolist()
@@ -148,7 +148,7 @@ def unlabelled(given: Examples, most: int) -> Array:
     return rows if len(rows) >= LEAST_ROWS else rows[:0]
 
 
-def probit(share: float, rows: float) -> float:
+def probit(share: float | Array, rows: float) -> float:
     """Of a ``share`` of some ``rows``. Half a row more on each side keeps it finite."""
     return float(ndtri((share * rows + 0.5) / (rows + 1)))
 
