@@ -22,18 +22,25 @@ from scipy.special import ndtri
 sys.path.insert(0, str(Path(__file__).parent / "accuracy"))
 
 from eigendecay.estimators import constants
-from eigendecay.estimators.classifier.pool_accuracy import COVERAGE
+from eigendecay.estimators.classifier.pool_accuracy import COVERAGE, REACH
 from eigendecay.theory.separation import accuracy_at, separation_at
 from protocol import Task
 from trials import trials
 from variants import variant
 
 FITTED = [
-    *("ACCURACY_WEIGHTS", "ROW_DOUBT", "LEAST_DOUBT", "USUAL_WEIGHTS", "MOST_NEATNESS"),
+    *(
+        "ACCURACY_WEIGHTS",
+        "ROW_DOUBT",
+        "CLASS_DOUBT",
+        "UNLIKE_DOUBT",
+        "USUAL_WEIGHTS",
+        "MOST_NEATNESS",
+    ),
     *("FED_BACK_WEIGHTS", "GAIN", "GAIN_WEIGHTS", "TYPICAL_WORTH", "SUGGESTED_WORTH"),
-    *("GAIN_DOUBT", "FADING"),
+    "GAIN_DOUBT",
 ]
-FALSE_ALARMS = 0.005
+FALSE_ALARMS = 0.002
 BIAS_WEIGHT = 10  # How much more a file's mean error counts than its scatter.
 
 
@@ -94,14 +101,17 @@ def fit_estimate(tasks):
     constants.ACCURACY_WEIGHTS = regress(terms, targets, weights, groups)
 
     misses = targets - terms @ constants.ACCURACY_WEIGHTS
-    scarcity = np.array([fit.evidence.scarcity for fit in true])
 
     def cost():
-        doubt = np.hypot(constants.ROW_DOUBT * np.sqrt(scarcity), constants.LEAST_DOUBT)
-        reach = ndtri((1 + COVERAGE) / 2) * doubt
+        reach = REACH * np.array([fit.evidence.doubt for fit in true])
         return interval_score(-reach, reach, misses)
 
-    choose(cost, ROW_DOUBT=np.arange(0.1, 0.5, 0.01), LEAST_DOUBT=np.arange(0.01, 0.1, 0.01))
+    choose(
+        cost,
+        ROW_DOUBT=np.arange(0.8, 1.7, 0.1),
+        CLASS_DOUBT=np.arange(1, 3.6, 0.5),
+        UNLIKE_DOUBT=(0.3, 0.4, 0.5),
+    )
 
     def label_free(fits):
         return regress([fit.evidence.label_free for fit in fits], probits(fits), np.ones(len(fits)))
@@ -158,7 +168,7 @@ def fit_forecast(tasks):
         _, low, high = np.hstack([e.separations(sizes, s) for _, e, sizes, s, _ in found])
         return interval_score(low * slopes, high * slopes, ends * slopes)
 
-    choose(cost, GAIN_DOUBT=(0.05, 0.1, 0.15, 0.2, 0.25), FADING=(0.0, 0.3, 0.6, 1.0))
+    choose(cost, GAIN_DOUBT=np.arange(0.05, 0.41, 0.05))
 
 
 def misses(tasks):

@@ -7,9 +7,10 @@ The classifier's were set on validation rows, never on test rows, of DINOv2 on C
 CIFAR-100, a small Barlow Twins net on CIFAR-10, MiniLM on BANKING77, subsets of their classes,
 Fashion-MNIST's pixels, random ReLU features of MNIST, and scikit-learn's digits.
 
-The forecast's were fitted on twelve sets of features: pixels, random convolutions, ResNet-18 and
-DINOv2 on MNIST, Fashion-MNIST, CIFAR-10 or digits, and MiniLM on Debian's package summaries and on
-Python docstrings.
+``python benchmarks/refit_forecast.py FILE...`` fits the weights, worths and most doubts from
+``SCARCE_ROWS`` on. They come from 70 tasks on validation rows of 14 sets of features: pixels or
+random features of MNIST, Fashion-MNIST and CIFAR-10, four networks on CIFAR-10, DINOv2 on
+CIFAR-100, and MiniLM on BANKING77 and on Python docstrings.
 """
 
 # The search's priors. Each is normal, with this mode and deviation; the ridge's is in its log.
@@ -86,28 +87,30 @@ SUGGEST_LEAST_EXPLORING = 0.1
 SUGGEST_MOST_EXPLORING = 0.5
 SUGGEST_EXPLORING_GAIN = 2.0
 
-# From here on, `python benchmarks/refit_forecast.py FILE...` prints the fitted values.
-# The accuracy on the pool, in probits. `pool_accuracy.Evidence` has the weights' terms.
+# The accuracy on the pool, in probits. `pool_accuracy.Evidence` lists the weights' terms.
 SCARCE_ROWS = 50.0  # Held-out rows at which the corrections count half.
-ACCURACY_WEIGHTS = (-0.44, -0.26, 0.63, -0.2, -0.71, -0.12, -0.99)
-ROW_DOUBT = 0.25
-LEAST_DOUBT = 0.03
-USUAL_WEIGHTS = (-1.18, 1.69, 0.15)
-NEATNESS_NOISE = 1.5
-MOST_NEATNESS = 0.42
-NEATNESS_DOUBT = 0.03
-FED_BACK_WEIGHTS = (-1.69, 1.92, 0.06)
+ACCURACY_WEIGHTS = (-0.01, -0.47, 1.09, -0.39, -0.45, -0.13, -0.46)
+# The standard error has a part from each row, one that falls with the classes, and this share of
+# the gap between the confidence on the pool and on the labels.
+ROW_DOUBT = 0.8
+CLASS_DOUBT = 3.0
+UNLIKE_DOUBT = 0.4
+# Fed-back predictions.
+USUAL_WEIGHTS = (0.37, 1.67, -0.04)  # The accuracy that true labels usually give.
+NEATNESS_NOISE = 1.0  # What one held-out row may exceed that by.
+MOST_NEATNESS = 0.44  # One fit in 500 on true labels exceeds it by more.
+NEATNESS_DOUBT = 0.03  # The width of the change from trust to suspicion.
+FED_BACK_WEIGHTS = (0.05, 2.0, -0.14)  # The accuracy that fed-back predictions usually give.
 FED_BACK_DOUBT = 0.22
 
-# The forecast. A gain is the separation's rise from 4 to 50 labels per class.
-GAIN = 0.65  # Where the pool is too small for GAIN_WEIGHTS.
-GAIN_WEIGHTS = (0.1, -0.56, 0.62, 0.48, -0.13)
+# The forecast. A gain is the rise in separation from 4 to 50 labels per class.
+GAIN_WEIGHTS = (0.11, -0.48, 0.58, 0.08, 0.18, -0.04)  # On `Learning.terms`.
+GAIN = 0.65  # Where the pool is too small for those.
 GAINS = (0.2, 1.2)  # The least and the most.
-GAIN_DOUBT = 0.2
-FADING = 0.5
-FAINT_SEPARATION = 0.25
-TYPICAL_WORTH = 1.6  # In random labels, for each deviation of typicality.
-SUGGESTED_WORTH = 1.3
+GAIN_DOUBT = 0.25
+FAINT_SEPARATION = 0.25  # Below about this, the gain falls away.
+TYPICAL_WORTH = 2.0  # A label at hand, in random ones, at a typicality of 1.
+SUGGESTED_WORTH = 1.2  # A suggested label to come, in random ones.
 MODE_REDUNDANCY = 8.0  # Real modes are dependent: this many give one mode's worth of evidence.
 MOST_EXPLAINED = 0.9  # The largest share of the labels' variance that features explain.
 LEAST_RISE = 0.1  # Labels that the features do not explain rise by less, and are not scaled up.

@@ -41,7 +41,7 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Evidence:
-    """What a fit shows of its accuracy. The first five are probits.
+    """What a fit shows of its accuracy. The first five are probits, ``steadiness`` in logs.
 
     ``confidence`` and ``steadiness`` are the model's on the pool. ``expected`` is its confidence
     on the held-out labels, which are worth so many ``rows``, and ``correct`` its accuracy there.
@@ -82,7 +82,7 @@ class Evidence:
         weights /= weights.sum()
         return cls(
             confidence=probit(weights @ _confidence(pooled, preference), MOST_ROWS),
-            steadiness=probit(weights @ _steadiness(pooled), MOST_ROWS),
+            steadiness=np.log(max(probit(weights @ _steadiness(pooled), MOST_ROWS), 0.1)),
             expected=probit(held_out.mean(_confidence(scores, preference)), rows),
             correct=probit(held_out.accuracy(scores + preference[:, None]), rows),
             chance=probit(shares.max(), MOST_ROWS),
@@ -111,6 +111,13 @@ class Evidence:
         return np.append(self.scarcity * np.array(fading), self.singles)
 
     @property
+    def doubt(self) -> float:
+        """The estimate's standard error. It grows where the labelled rows are unlike the pool."""
+        noise = np.hypot(constants.ROW_DOUBT, constants.CLASS_DOUBT / np.sqrt(self.classes))
+        shift = constants.UNLIKE_DOUBT * (self.confidence - self.expected)
+        return float(np.hypot(noise / np.sqrt(self.rows + 10), shift))
+
+    @property
     def label_free(self) -> FloatArray:
         """The terms of an estimate that trusts no label."""
         return np.array([1, self.steadiness, ndtri(1 / self.classes)])
@@ -130,8 +137,7 @@ class Evidence:
     def estimate(self) -> Estimate:
         """Labels that are too neat leave the upper end alone, since they may still be true."""
         centre = self.measured + self.corrections @ constants.ACCURACY_WEIGHTS
-        doubt = np.hypot(constants.ROW_DOUBT * np.sqrt(self.scarcity), constants.LEAST_DOUBT)
-        trusting = centre + REACH * doubt * np.array([0, -1, 1])
+        trusting = centre + REACH * self.doubt * np.array([0, -1, 1])
         blind = float(self.label_free @ constants.FED_BACK_WEIGHTS)
         wary = np.minimum(trusting, [blind, blind - REACH * constants.FED_BACK_DOUBT, np.inf])
         suspicion = ndtr((self.neatness - constants.MOST_NEATNESS) / constants.NEATNESS_DOUBT)

@@ -77,7 +77,8 @@ class Learning:
         if not (found := self.clustering):
             return None
         agreement = separation_at(min(found.agreement, 0.995), self.classes)
-        return np.array([1, self.start[0], agreement, found.skew, self.graph_share])
+        imbalance = np.log(len(self.shares) / self.classes)
+        return np.array([1, self.start[0], agreement, found.skew, imbalance, self.graph_share])
 
     def advance(self, sizes: Array, suggested: bool) -> FloatArray:
         """How far along the ``shape`` each size is. A well-chosen label counts for more than 1."""
@@ -93,9 +94,9 @@ class Learning:
         height = constants.GAIN if self.terms is None else self.terms @ constants.GAIN_WEIGHTS
         advance = self.advance(sizes, suggested)
         expected = self.start[0] + self.signal * np.clip(height, *constants.GAINS) * advance
-        # The luck of the present labels counts for less as others join them.
-        present = np.outer(self.start - self.start[0], np.exp(-constants.FADING * advance.clip(0)))
-        reach = np.hypot(present, REACH * constants.GAIN_DOUBT * advance)
+        reach = np.hypot(
+            (self.start - self.start[0])[:, None], REACH * constants.GAIN_DOUBT * advance
+        )
         return np.asarray(expected + np.array([[0], [-1], [1]]) * reach)
 
 
