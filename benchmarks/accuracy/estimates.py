@@ -26,6 +26,7 @@ WAYS = {
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("files", nargs="+")
 parser.add_argument("--draws", type=int, default=8)
+parser.add_argument("--only", choices=[way.__name__ for way in WAYS])
 args = parser.parse_args()
 
 
@@ -55,13 +56,13 @@ def report(name, way, results):
 
 
 print("| File | Labels | Bias | Error | Coverage | Warns | Baseline's bias | Baseline's error |")
-results = {way: [] for way in WAYS}
+results = {way: [] for way in WAYS if args.only in (None, way.__name__)}
 for path in args.files:
     task = Task.load(path)
     with threadpool_limits(1):
         pool = Pool(task.pool)
-        for way in WAYS:
+        for way in results:
             results[way] += [trial(task, pool, way, seed) for seed in range(args.draws)]
             report(task.name, way, results[way][-args.draws :])
-for way in WAYS:
-    report("all", way, results[way])
+for way, found in results.items():
+    report("all", way, found)

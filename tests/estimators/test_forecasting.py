@@ -120,6 +120,7 @@ def test_scale_and_names_do_not_matter():
     assert_allclose(named.accuracy, plain.accuracy, atol=1e-3)
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("distance", [0, 2, 50])
 @pytest.mark.parametrize(
     "rows", [[0, 1, 4, 5], [0, 1, 2, 4, 5, 8, 9], [0, 0, 1, 4, 5, 5], range(40)]

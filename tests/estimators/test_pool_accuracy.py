@@ -38,12 +38,14 @@ def test_doubtful_labels_mislead_cross_validation_alone(dinov2, pool, per_class)
     assert abs(miss(model, test, truth)) < 0.06
 
 
-@pytest.mark.parametrize("count", [500, 2000], ids=["some rows", "the whole pool"])
-def test_predictions_fed_back_are_set_aside(dinov2, pool, per_class, count):
+@pytest.mark.parametrize(
+    ("count", "loss"), [(500, "auto"), (2000, "squared")], ids=["some rows", "the whole pool"]
+)
+def test_predictions_fed_back_are_set_aside(dinov2, pool, per_class, count, loss):
     X, y, test, truth = dinov2
     first = per_class(y, 5)
     predicted = PMPClassifier().fit(X[first], y[first], pool).predict(X[:count])
-    model = PMPClassifier(loss="squared").fit(X[:count], predicted, pool)
+    model = PMPClassifier(loss=loss).fit(X[:count], predicted, pool)
     low, high = model.selection_.accuracy_interval
     assert TOO_NEAT in model.selection_.reason
     assert low < model.score(test, truth) < high

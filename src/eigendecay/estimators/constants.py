@@ -1,7 +1,7 @@
 """The constants of the classifier and the forecast that were fitted to data.
 
-``python benchmarks/refit_constants.py FILE...`` fits them again on any embeddings. Read them as
-``constants.NAME`` when they are needed, so that it can vary them.
+``python benchmarks/refit_constants.py FILE...`` fits the classifier's again on any embeddings. Read
+them as ``constants.NAME`` when they are needed, so that it can vary them.
 
 The classifier's were set on validation rows, never on test rows, of DINOv2 on CIFAR-10 and
 CIFAR-100, a small Barlow Twins net on CIFAR-10, MiniLM on BANKING77, subsets of their classes,
@@ -97,9 +97,10 @@ CLASS_DOUBT = 3.0
 UNLIKE_DOUBT = 0.4
 # Fed-back predictions.
 USUAL_WEIGHTS = (0.37, 1.67, -0.04)  # The accuracy that true labels usually give.
-NEATNESS_NOISE = 1.0  # What one held-out row may exceed that by.
-MOST_NEATNESS = 0.44  # One fit in 500 on true labels exceeds it by more.
-NEATNESS_DOUBT = 0.03  # The width of the change from trust to suspicion.
+NEATNESS_NOISE = 1.0  # What one held-out row may add to the gap from that.
+NEATNESS_TOP = 0.85  # Both accuracies are scaled by this before their probits are compared.
+MOST_NEATNESS = 0.31  # One fit in 500 on true labels has a larger gap.
+NEATNESS_DOUBT = 0.02  # The width of the change from trust to suspicion.
 FED_BACK_WEIGHTS = (0.05, 2.0, -0.14)  # The accuracy that fed-back predictions usually give.
 FED_BACK_DOUBT = 0.22
 

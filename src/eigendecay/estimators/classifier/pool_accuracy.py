@@ -130,8 +130,8 @@ class Evidence:
         own predictions can be learnt however crowded the boundaries are.
         """
         usual = self.label_free @ constants.USUAL_WEIGHTS
-        # True classes differ widely in their last two points, so those count for little.
-        found, usual = ndtri(0.98 * ndtr([self.expected, usual]))
+        # Easy true tasks often beat the usual accuracy, so gaps near the top count for less.
+        found, usual = ndtri(constants.NEATNESS_TOP * ndtr([self.expected, usual]))
         return float(found - usual - constants.NEATNESS_NOISE / np.sqrt(self.rows))
 
     def estimate(self) -> Estimate:
