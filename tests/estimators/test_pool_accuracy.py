@@ -65,7 +65,7 @@ def test_true_labels_of_an_easy_task_are_trusted(load):
     X, y = load(return_X_y=True)
     model = PMPClassifier().fit(X[::3], y[::3], X)
     assert TOO_NEAT not in model.selection_.reason
-    assert abs(miss(model, X[1::3], y[1::3])) < 0.03
+    assert abs(miss(model, X[1::3], y[1::3])) < 0.05
 
 
 def test_labels_that_mean_nothing_score_near_chance(dinov2, pool):

@@ -27,6 +27,7 @@ COVERAGE = 0.8
 REACH = float(ndtri((1 + COVERAGE) / 2))
 MOST_ROWS = 2000
 LEAST_ROWS = 100
+LEAST_SUSPECT_ROWS = 30
 
 
 @dataclass(frozen=True)
@@ -129,6 +130,8 @@ class Evidence:
         True classes that a model tells apart well leave few rows near its boundaries. A model's
         own predictions can be learnt however crowded the boundaries are.
         """
+        if self.rows < LEAST_SUSPECT_ROWS:
+            return -np.inf
         usual = self.label_free @ constants.USUAL_WEIGHTS
         # Easy true tasks often beat the usual accuracy, so gaps near the top count for less.
         found, usual = ndtri(constants.NEATNESS_TOP * ndtr([self.expected, usual]))
