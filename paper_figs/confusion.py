@@ -1,5 +1,7 @@
 """Which classes a few-label classifier takes for which."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -42,7 +44,7 @@ def confusion_figure(
         heading += f"\nThe {len(shown)} of {len(counts):,} classes with the lowest recall"
     _draw_cells(axes, cells)
     font = families_for("".join(names))
-    slanted = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+    slanted: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
     axes.set_xticks(range(len(columns)), map(plain, columns), fontfamily=font, **slanted)
     axes.set_yticks(range(len(names)), map(plain, names), fontfamily=font)
     axes.set(title=heading, xlabel="predicted", ylabel="label")
