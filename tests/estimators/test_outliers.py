@@ -85,7 +85,8 @@ def test_the_forecast_is_as_without_them(dinov2, per_class):
     X, y, *_ = dinov2
     rows = per_class(y[:1000], 5)
     found = naming(lambda: forecast(X[rows], y[rows], None, Pool(spoilt(X))), "X_unlabeled")
-    assert_allclose(found.accuracy, forecast(X[rows], y[rows], None, X).accuracy, atol=0.01)
+    clean = forecast(X[rows], y[rows], None, np.delete(X, BAD, axis=0))
+    assert_allclose(found.accuracy, clean.accuracy, atol=0.001)
 
 
 def test_a_corrupt_labelled_row_costs_about_one_label(dinov2, per_class):
