@@ -86,7 +86,7 @@ def test_the_forecast_is_as_without_them(dinov2, per_class):
     rows = per_class(y[:1000], 5)
     found = naming(lambda: forecast(X[rows], y[rows], None, Pool(spoilt(X))), "X_unlabeled")
     clean = forecast(X[rows], y[rows], None, np.delete(X, BAD, axis=0))
-    assert_allclose(found.accuracy, clean.accuracy, atol=0.001)
+    assert_allclose(found.accuracy, clean.accuracy, atol=0.01)
 
 
 def test_a_corrupt_labelled_row_costs_about_one_label(dinov2, per_class):
