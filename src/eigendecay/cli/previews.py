@@ -22,11 +22,12 @@ def texts_of(data: Embeddings, table: Path, column: str | None) -> Array:
     usual = (data.encoder or {}).get("column")
     with warnings.catch_warnings(action="ignore"):  # `embed` has already given them.
         found = read_texts(table, text_column=column, usual=usual, with_labels=False)
-    if "ids" in data.ids and not is_serial(found.ids["ids"]):
+    if "ids" in data.ids:
         by_id = dict(zip(found.ids["ids"], found.texts, strict=True))
-        if unknown := [name for name in data.ids["ids"] if name not in by_id]:
+        if not (unknown := [name for name in data.ids["ids"] if name not in by_id]):
+            return np.array([by_id[name] for name in data.ids["ids"]], object)
+        if not is_serial(found.ids["ids"]):
             raise ValueError(f"{table} lacks the ids {some(unknown, 3)}, which {data.path} has")
-        return np.array([by_id[name] for name in data.ids["ids"]], object)
     if len(found.texts) != len(data.X):
         raise ValueError(
             f"{table} has {len(found.texts):,} texts, but {data.path} has {len(data.X):,} rows"
