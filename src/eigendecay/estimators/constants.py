@@ -39,12 +39,14 @@ WEIGHT_EXCESS = 0.25
 WEIGHT_EXCESS_HALVES_AT = 10.0
 
 # The shift of the intercepts to the pool's shares. These were set on balanced pools, long tails and
-# rare classes. Signal and noise are deviations of the log of a class's share.
+# rare classes, also of ResNet-18 on MNIST.
+# Signal and noise are deviations of the log of a class's share.
 SHIFT_SIGNAL = 0.28
 SHIFT_NOISE = 0.12
 SHIFT_LABEL_NOISE = 0.6  # At one label. Its variance falls as one over the labels.
-SHIFT_ODDS = 4.0  # The prior odds that the expected shares are right.
+SHIFT_ODDS = 18.0  # The prior odds that the expected shares are right.
 SHIFT_EVIDENCE = 0.5  # The classes' errors are dependent, so their evidence counts for this much.
+SHIFT_MOST_EVIDENCE = 3.1  # The most that the model's own count gives, at one label per class.
 SHIFT_EVENING = 0.6  # How far the intercepts move to make the pool show the expected shares.
 # Factors on the noise's variance and on the shift with two classes. They fade with more.
 SHIFT_BINARY_NOISE = 0.25

@@ -13,6 +13,7 @@ from eigendecay.estimators.classifier.calibration import softmax
 from eigendecay.estimators.classifier.graph import Votes, joint_logits
 from eigendecay.estimators.classifier.pool import Pool
 from eigendecay.estimators.classifier.problem import Head, Problem
+from eigendecay.estimators.classifier.shares import mean_odds
 from eigendecay.estimators.threads import threads_for
 
 LEAST_ROWS = 3000
@@ -40,7 +41,8 @@ def prior_shift(logits: Array, problem: Problem) -> tuple[FloatArray, FloatArray
     stretched = constants.SHIFT_BINARY_GAIN ** (2 / problem.classes) * _signal(noise) * surprise
     following = np.where(np.abs(stretched) < np.abs(farthest), stretched, farthest)
     evening = constants.SHIFT_EVENING * _evening(chances, expected)
-    belief = _belief(surprise, noise, expected)
+    followed = _shares(chances, np.exp(following - following.max()))
+    belief = _belief(surprise, noise, followed, problem)
     offsets = belief * following + (1 - belief) * evening
     return offsets - offsets.mean(), _shares(chances, np.exp(offsets - offsets.max()))
 
@@ -83,9 +85,20 @@ def _signal(noise: FloatArray) -> FloatArray:
     return constants.SHIFT_SIGNAL**2 / (constants.SHIFT_SIGNAL**2 + noise)
 
 
-def _belief(surprise: FloatArray, noise: FloatArray, expected: FloatArray) -> float:
-    """How likely the ``expected`` shares are to be wrong. Uneven ones already rest on evidence."""
+def _belief(
+    surprise: FloatArray, noise: FloatArray, followed: FloatArray, problem: Problem
+) -> float:
+    """How likely the ``followed`` shares are. Uneven expected ones already rest on evidence.
+
+    A model that confuses classes can be surprised by any amount. So its own count is only so much
+    evidence, which grows with the labels, and the class means give a second opinion.
+    """
+    expected = problem.shares
     signal, free = _signal(noise), 1 - 1 / len(noise)
     evidence = np.sum(surprise**2 * signal / noise + free * np.log1p(-signal)) / 2
+    both = np.array([expected, followed])
+    (means,) = np.diff(mean_odds(problem.rows, problem.labels, problem.spectrum, both))
+    most = constants.SHIFT_MOST_EVIDENCE * np.sqrt(len(problem.labels) / problem.classes)
+    evidence = min(evidence, most) + means
     log_odds = constants.SHIFT_EVIDENCE * evidence - np.log(constants.SHIFT_ODDS)
     return float(np.exp(-np.logaddexp(0, -log_odds) - np.log(expected).var()))

@@ -1,10 +1,10 @@
 """The classes' shares of the pool to train for, before there is a model to count them with.
 
 The labels show them only if they were drawn at random. People also label a few rows of each class,
-and then more of whichever they like. So the shares are taken as ``counts ** t``, from equal at ``t
-= 0`` to the labels' own at 1. The right shares make the class means average to the pool's mean, and
-that weighs the values of ``t``. So does a tie among most of the counts, which a random draw would
-seldom give.
+and then more of whichever they like. So the shares are taken as ``counts ** t``, from equal at
+``t = 0`` to the labels' own at 1. The right shares make the class means average to the pool's
+mean, and that weighs the values of ``t``. So does a tie among most of the counts, which a random
+draw would seldom give.
 """
 
 import math
@@ -30,10 +30,9 @@ def pool_shares(coordinates: Array, labels: IntArray, spectrum: Spectrum) -> Flo
         sizes = np.ones(len(counts)) if by_quota else counts + constants.PRIOR_LABELS_PER_CLASS
         return np.asarray(sizes / sizes.sum())
     candidates = softmax(np.outer(POWERS, np.log(counts)), axis=1)
-    modes = min(spectrum.rank, len(counts) + constants.SHARE_MODES)
-    white = coordinates[:, :modes] / np.sqrt(spectrum.eigenvalues[:modes])
     log_odds = constants.PURE_DRAW_ODDS * np.isin(POWERS, (0, 1))
-    log_odds += _quota_odds(counts) * (POWERS == 0) + _mean_odds(white, labels, candidates)
+    log_odds += _quota_odds(counts) * (POWERS == 0)
+    log_odds += mean_odds(coordinates, labels, spectrum, candidates)
     return np.asarray(softmax(log_odds) @ candidates)
 
 
@@ -52,12 +51,16 @@ def _quota_odds(counts: IntArray) -> float:
     return max(-(tied - 1) * log_poisson - math.log(math.comb(len(counts), tied)), 0.0)
 
 
-def _mean_odds(white: FloatArray, labels: IntArray, candidates: FloatArray) -> FloatArray:
+def mean_odds(
+    coordinates: Array, labels: IntArray, spectrum: Spectrum, candidates: FloatArray
+) -> FloatArray:
     """For each row of shares, the log odds that the class means miss the pool's by noise alone.
 
     Wrong shares would add some of the variance between classes, which the leading modes hold.
     """
-    counts, modes, tail = np.bincount(labels), white.shape[1], constants.SHARE_TAIL
+    counts, tail = np.bincount(labels), constants.SHARE_TAIL
+    modes = min(spectrum.rank, len(counts) + constants.SHARE_MODES)
+    white = coordinates[:, :modes] / np.sqrt(spectrum.eigenvalues[:modes])
     misses = np.square((candidates / counts)[:, labels] @ white)
     between = constants.SHARE_BETWEEN / (1 + (np.arange(modes) / len(counts)) ** 2)
     noise = np.outer(candidates**2 @ (1 / counts), 1 - between)
