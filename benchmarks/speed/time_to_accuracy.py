@@ -2,7 +2,7 @@
 
 Time counts training steps alone, in seconds and in epochs of our default recipe. Every encoder is
 scored by the probe of `pretrain`. lightly (pip install lightly) trains the default `small` encoder
-for a fixed time, with the loss, rate and views that suit short runs.
+for a fixed time, with AdamW, small batches and mild crops.
 """
 
 import argparse
