@@ -20,7 +20,7 @@ from pictures import stripes, write_folder
 
 TUTORIALS = Path(__file__).parents[1] / "docs" / "tutorials"
 STEP = r"```(sh|python)\n(.*?)```(?:\s*```text\n(.*?)```)?"
-NUMBER = r"\d+(?:\.\d+)?"
+NUMBER = r"\d+(?:,\d{3})*(?:\.\d+)?"
 
 # The real command, held at the end of epoch 4 so that the kill comes in time on any machine.
 HELD_COMMAND = """
@@ -39,7 +39,7 @@ def wording(text):
 
 
 def numbers(text):
-    return [float(number) for number in re.findall(NUMBER, text)]
+    return [float(number.replace(",", "")) for number in re.findall(NUMBER, text)]
 
 
 class Reader:
@@ -107,15 +107,21 @@ def test_theory(reader):
 
 def test_few_labels(reader):
     rng = np.random.default_rng(0)
-    classes, y = np.array(["cat", "=1+1", "$x_"]), np.arange(90) % 3
-    pixels = 80 + 60 * np.eye(3)[y, None, None] + rng.normal(0, 20, (90, 8, 8, 3))
-    names = [f"IMG_{row:04}.png" for row in range(90)]
+    classes, y = np.array(["cat", "=1+1", "$x_"]), np.maximum(np.arange(210) % 7 - 3, 0) % 3
+    pixels = 80 + 60 * np.eye(3)[y, None, None] + rng.normal(0, 20, (210, 8, 8, 3))
+    names = [f"IMG_{row:04}.png" for row in range(210)]
     write_folder(Path("photos"), pixels.clip(0, 255).astype(np.uint8), names)
-    sheet = pd.DataFrame({"File name": names, "Label": classes[y]})[:15]
-    with pd.ExcelWriter("labels.xlsx", engine="openpyxl") as book:
-        sheet.to_excel(book, index=False)
-        for cell in book.book.active["B"]:
-            cell.data_type = "s"  # As text, not as a formula.
+    truth, run = dict(zip(names, classes[y], strict=True)), reader.cli
+
+    def run_and_label(*arguments):
+        outcome = run(*arguments)
+        if arguments[0] == "suggest":
+            newest = max(Path("out").glob("labels-?.csv"))
+            sheet = pd.read_csv(newest)
+            sheet.assign(label=sheet.ids.map(truth)).to_csv(newest, index=False)
+        return outcome
+
+    reader.cli = run_and_label
 
     torch.manual_seed(0)
     tiny = transformers.Dinov2Config(hidden_size=16, num_hidden_layers=1, num_attention_heads=2)
@@ -125,10 +131,11 @@ def test_few_labels(reader):
     reader.follow("few-labels.md")
     table = pd.read_csv("predictions.csv")
     assert table.ids.tolist() == names
-    assert table.prediction.tolist() == ["cat", "'=1+1", "$x_"] * 30
-    assert "15 labels and a pool of 90 rows." in reader.printed[1]
-    assert "80% takes about" in reader.printed[-1]
-    assert is_png("out/forecast.png")
+    assert table.prediction.tolist() == np.array(["cat", "'=1+1", "$x_"])[y].tolist()
+    assert "50 labels and a pool of 210 rows." in reader.printed[2]
+    assert "80% takes about" in reader.printed[3]
+    assert "100 labels and a pool of 210 rows." in reader.printed[5]
+    assert all(map(is_png, ["out/forecast.png", "out/labels-2-images.png"]))
 
 
 def test_pretraining(reader, tmp_path, monkeypatch):
