@@ -38,6 +38,8 @@ def confusion_figure(
 
     cells, columns = counts[np.ix_(shown, shown)], names
     heading = f"Held-out labels: balanced accuracy {selection.balanced_accuracy:.0%}"
+    if (known := np.isfinite(recall).sum()) < len(recall):
+        heading += f"\nover {known:,} of {len(recall):,} classes"
     if rest := len(counts) - len(shown):
         cells = np.column_stack([cells, counts[shown].sum(axis=1) - cells.sum(axis=1)])
         columns = [*names, f"the other {rest:,}"]
@@ -50,7 +52,7 @@ def confusion_figure(
     axes.set(title=heading, xlabel="predicted", ylabel="label")
     right = axes.secondary_yaxis("right", ylabel="recall")
     right.set_yticks(
-        range(len(names)), ["none" if np.isnan(r) else f"{r:.0%}" for r in recall[shown]]
+        range(len(names)), ["unknown" if np.isnan(r) else f"{r:.0%}" for r in recall[shown]]
     )
     return figure
 

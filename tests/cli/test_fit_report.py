@@ -55,7 +55,19 @@ def test_it_says_what_the_graph_would_add_and_keeps_none(fit):
 def test_one_label_per_class_has_no_recall(fit):
     report = json.loads(fit(X, TRUTH, 2, "--json").out)
     assert (report["recall"], report["balanced_accuracy"]) == ([None, None], None)
-    assert "is estimated only" in fit(X, TRUTH, 2).out
+    text = fit(X, TRUTH, 2).out
+    assert "is estimated only" in text
+    assert "label more rows of 'rare', 'usual'" in text
+
+
+def test_balanced_accuracy_says_which_classes_it_leaves_out(fit):
+    y = np.where(np.arange(len(X)) == 1, "lone", TRUTH)
+    assert "It leaves out 'lone'," in fit(X, y, 60).out
+    assert (
+        "over 2 of 3 classes"
+        in confusion_figure(Probe.load("out/model.npz"), "x").axes[0].get_title()
+    )
+    assert "leaves out" not in fit(X, TRUTH, 60).out
 
 
 def test_several_classes_for_a_row_are_refused(fit):

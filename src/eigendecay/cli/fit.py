@@ -156,13 +156,26 @@ def print_findings(model: "Probe", counts: "IntArray", pooled: int) -> None:
     lines = zip(model.classes_, counts, map("{:.1%}".format, shares), recall, strict=True)
     print_table(["class", "labels", "share of pool", "recall"], lines)
     print(f"\n{counts.sum():,} labels and a pool of {pooled:,} rows.\n{selection.reason}")
-    if selection.balanced_accuracy is not None:
-        print(f"Balanced accuracy, the mean recall, is {selection.balanced_accuracy:.1%}.")
+    print(on_recall(model, counts))
     missed = (selection.recall < 0.5) & (shares < shares.max() / 2)
     if missed.any() and model.class_weight is None:
         print("Rare classes are often missed. --balanced finds more, with more false alarms.")
     if not model.propagate:
         print(on_propagating(selection.graph_gain))
+
+
+def on_recall(model: "Probe", counts: "IntArray") -> str:
+    import numpy as np
+
+    from eigendecay.files.errors import some
+
+    balanced, classes = model.selection_.balanced_accuracy, model.classes_
+    if balanced is None:
+        scarce = classes[counts == 1] if 1 in counts else classes
+        return f"To estimate accuracy and recall, label more rows of {some(scarce)}."
+    unknown = classes[np.isnan(model.selection_.recall)]
+    gap = f" It leaves out {some(unknown)}, with too few labels." if len(unknown) else ""
+    return f"Balanced accuracy, the mean recall, is {balanced:.1%}.{gap}"
 
 
 def on_propagating(gain: float | None) -> str:
