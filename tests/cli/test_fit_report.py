@@ -89,3 +89,13 @@ def test_the_figure_counts_every_held_out_row_of_the_worst_classes(classes, each
     assert sum(int(text.get_text()) for text in axes.texts) == min(classes, 20) * each
     recalls = axes.images[0].get_array().diagonal()
     assert sorted(recalls) == sorted(model.selection_.recall)[:20]
+
+
+@pytest.mark.parametrize("command", ["fit", "forecast"])
+@pytest.mark.parametrize(
+    ("label", "words"), [("", "no row has a label"), ("a", "every label is 'a'")]
+)
+def test_a_sheet_without_two_classes_is_named(cli, tmp_path, command, label, words):
+    np.save("x.npy", X)
+    (tmp_path / "sheet.csv").write_text(f"row,label\n3,{label}\n8,{label}\n")
+    assert f"sheet.csv: {words}" in cli(command, "x.npy", "--labels", "sheet.csv").err

@@ -92,6 +92,7 @@ def fit(
 
     import numpy as np
 
+    from eigendecay.cli.labels import training_rows
     from eigendecay.cli.outliers import naming_pool_outliers
     from eigendecay.estimators.classifier.probe import Probe
     from eigendecay.estimators.classifier.reason import GUESSING, TOO_NEAT
@@ -100,7 +101,7 @@ def fit(
     data = read_embeddings(
         file, labels, label_column, id_columns, features, match=match, missing_label=missing or None
     )
-    X, y = data.labelled_rows()
+    X, y = training_rows(data, labels)
     note(f"read {data}")
     rows = read_pool(data, pool, label_column, features)
     model = Probe(exponent, penalty, loss, propagate, "balanced" if balanced else None)

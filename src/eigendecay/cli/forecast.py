@@ -76,6 +76,7 @@ def forecast(
     pictures = figure_files(out, "forecast", formats)
     claim(pictures, [file, labels, pool], overwrite)
 
+    from eigendecay.cli.labels import training_rows
     from eigendecay.cli.outliers import naming_pool_outliers
     from eigendecay.estimators.forecasting import accuracy
     from eigendecay.files.embeddings import read_embeddings, read_pool
@@ -86,7 +87,7 @@ def forecast(
     data = read_embeddings(
         file, labels, label_column, id_columns, features, match=match, missing_label=missing or None
     )
-    X, y = data.labelled_rows()
+    X, y = training_rows(data, labels)
     note(f"read {data}")
     more = read_pool(data, pool, label_column, features)
     with naming_pool_outliers(data, pool):
