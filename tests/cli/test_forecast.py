@@ -38,3 +38,12 @@ def test_the_command_gives_what_python_gives(cli, sheet, tmp_path, options):
 def test_the_target_gets_a_plain_answer(cli, sheet, target, words):
     outcome = cli("forecast", "$rows_$.csv", "--target", target)
     assert words in outcome.out + outcome.err
+    assert "warning" not in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("labels", "words"), [("abcd" * 15, "no better than guessing"), ("aab", "forecast is rough")]
+)
+def test_it_shares_the_doubts_of_fit(cli, sheet, labels, words):
+    np.savez("x.npz", X=sheet[0], y=[*labels, *[""] * (300 - len(labels))])
+    assert words in cli("forecast", "x.npz").err

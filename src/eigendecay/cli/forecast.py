@@ -68,7 +68,7 @@ def forecast(
     """Forecast the accuracy that more labels would buy.
 
     Writes forecast.png. By default the sizes are 1, 2, 5, 10 and 20 times the current number of
-    labels. At the current number, the forecast is the accuracy that fit reports.
+    labels. At the current number, the forecast is the accuracy that fit reports, if any.
 
     The JSON has labelled, sizes, accuracy, low, high, target, and labels_needed with expected,
     fewest and most.
@@ -94,6 +94,8 @@ def forecast(
         found = accuracy.forecast(
             X, y, counts, more, missing_label="", propagate=propagate, suggested=suggested
         )
+    for doubt in found.doubts:
+        note(f"warning: {doubt}")
     needed = None if target is None else found.labels_needed(target)
 
     columns = {name: getattr(found, name) for name in ("sizes", "accuracy", "low", "high")}

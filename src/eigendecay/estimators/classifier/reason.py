@@ -9,8 +9,8 @@ from eigendecay.estimators.classifier.problem import Head, Problem
 from eigendecay.estimators.selection import Candidate
 
 GUESSING = (
-    "The score is no better than guessing, within its error. Check that the labels belong to these "
-    "rows. If they do, more labels or another encoder are needed."
+    "On held-out labels, the model may be no better than guessing. Check that the labels belong to "
+    "these rows. If they do, more labels or another encoder are needed."
 )
 TOO_NEAT = (
     "The labels are easier to learn than true classes usually are on such a pool, as when a "

@@ -1,7 +1,7 @@
 """The accuracy that more labels would buy."""
 
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,13 +10,17 @@ from eigendecay.arrays import Array, FloatArray, IntArray, column_names
 from eigendecay.estimators.classifier.examples import examples
 from eigendecay.estimators.classifier.fitting import fit_classifier
 from eigendecay.estimators.classifier.pool import Pool
-from eigendecay.estimators.classifier.reason import TOO_NEAT
+from eigendecay.estimators.classifier.reason import GUESSING, TOO_NEAT
 from eigendecay.estimators.classifier.search import Grid
 from eigendecay.estimators.forecasting.learning import HORIZON, Learning
 from eigendecay.theory.checks import positive
 from eigendecay.theory.separation import accuracy_at
 
 USUAL_MULTIPLES = (1, 2, 5, 10, 20)
+ROUGH = (
+    "Too many classes have a single label for the classifier to estimate its accuracy, so this "
+    "forecast is rough. Label a second row of each."
+)
 
 
 @dataclass(frozen=True)
@@ -49,13 +53,17 @@ class Outlook:
 
 @dataclass(frozen=True)
 class Forecast:
-    """The expected ``accuracy`` at each of ``sizes``, in an 80% interval ``low`` to ``high``."""
+    """The expected ``accuracy`` at each of ``sizes``, in an 80% interval ``low`` to ``high``.
+
+    ``doubts`` has a sentence for each reason to distrust it.
+    """
 
     sizes: IntArray
     accuracy: FloatArray
     low: FloatArray
     high: FloatArray
     outlook: Outlook = field(repr=False)
+    doubts: tuple[str, ...] = ()
 
     def labels_needed(self, target: float) -> LabelsNeeded:
         """When the curve and its interval reach ``target``, looking up to 1,000 times further."""
@@ -89,9 +97,10 @@ def forecast(
     """The accuracy of ``PMPClassifier`` on the pool, with ``sizes`` labelled rows in all.
 
     ``X``, ``y``, ``X_unlabeled``, ``missing_label`` and ``propagate`` are as for the classifier,
-    and at the present size the forecast is its ``selection_.accuracy``. The labels at hand may
-    have been chosen in any way. Those to come are taken to be random or, with ``suggested``, to
-    come from rounds of ``suggest``. Labels that look like a model's predictions raise a warning.
+    and at the present size the forecast is its ``selection_.accuracy``, if it has one. The labels
+    at hand may have been chosen in any way. Those to come are taken to be random or, with
+    ``suggested``, to come from rounds of ``suggest``. Labels that look like a model's predictions
+    raise a warning, and ``doubts`` has any other reason to distrust the result.
     """
     if sizes is not None and np.ndim(sizes) > 1:
         raise ValueError("sizes must be a flat list; pass the pool as X_unlabeled=")
@@ -106,7 +115,9 @@ def forecast(
         warnings.warn(TOO_NEAT, stacklevel=2)
     learning = Learning.of(given, model)
     grid = np.union1d(np.geomspace(classes, HORIZON * labels, 200), labels)
-    return Outlook(labels, learning.classes, grid, learning.separations(grid, suggested)).at(counts)
+    outlook = Outlook(labels, learning.classes, grid, learning.separations(grid, suggested))
+    holds = {GUESSING: GUESSING in model.selection.reason, ROUGH: model.selection.accuracy is None}
+    return replace(outlook.at(counts), doubts=tuple(doubt for doubt in holds if holds[doubt]))
 
 
 def _checked_sizes(sizes: ArrayLike | None, labels: int, classes: int) -> Array:
