@@ -74,3 +74,8 @@ def test_a_complete_mapping_may_name_absent_classes():
 def test_bad_weights_are_named(options, message):
     with pytest.raises(ValueError, match=message):
         chances(**options)
+
+
+def test_keys_of_another_type_are_called_so():
+    with pytest.raises(ValueError, match="must have the labels' type, int"):
+        PMPClassifier(class_weight={"1": 2}).fit(np.eye(4), [0, 0, 1, 1])

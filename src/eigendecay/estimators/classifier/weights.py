@@ -49,8 +49,12 @@ def checked_class_weight(class_weight: ClassWeight, classes: Array) -> FloatArra
     names = classes.tolist()
     # As in scikit-learn, a complete mapping may also name classes that this fold lacks.
     if (unknown := class_weight.keys() - names) and set(names) - class_weight.keys():
-        strays = some(sorted(unknown, key=str))
-        raise ValueError(f"class_weight names {strays}, but the classes are {some(names)}")
+        strays, hint = sorted(unknown, key=str), ""
+        if {*map(str, strays)} & {*map(str, names)}:
+            hint = f". Its keys must have the labels' type, {type(names[0]).__name__}"
+        raise ValueError(
+            f"class_weight names {some(strays)}, but the classes are {some(names)}{hint}"
+        )
     weights = nonnegative("class_weight", [class_weight.get(name, 1) for name in names])
     if not weights.any():
         raise ValueError("class_weight is zero for every class")
