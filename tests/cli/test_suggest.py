@@ -174,3 +174,12 @@ def test_refusals(cli, arrays, arguments, cause):
     Path("t.csv").write_text("text\nsome words\nmore words\n")
     outcome = cli("suggest", "x.npz", *arguments)
     assert outcome.status == 1 and cause in outcome.err and not Path("out").exists()
+
+
+def test_a_later_sheet_that_was_passed_over_is_named(cli, tmp_path):
+    np.save("x.npy", np.random.default_rng(0).normal(size=(30, 4)))
+    for number in 1, 2:
+        (tmp_path / f"labels-{number}.csv").write_text(f"row,label\n{number},a\n9,b\n")
+    options = "suggest", "x.npy", "--count=2", "--out=./", "--labels"
+    assert "labels-2.csv is kept" in cli(*options, "labels-1.csv").err
+    assert "is kept" not in cli(*options, "labels-3.csv").err

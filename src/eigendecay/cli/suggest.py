@@ -154,9 +154,11 @@ def next_sheet(folder: Path, is_ours: IsOurs, labels: Path | None) -> Path:
     found = (re.fullmatch(SHEET.format(r"(\d+)"), old.name) for old in folder.glob("*.csv"))
     number = max((int(name[1]) for name in found if name), default=1)
     last = folder / SHEET.format(number)
-    if not last.exists() or (is_ours(last) and not (labels and last.samefile(labels))):
+    if not last.exists():
         return last
-    if not labels:
+    if not (labels and last.samefile(labels)):
+        if is_ours(last):
+            return last
         note(f"{last} is kept. To build on its labels, pass it as --labels.")
     return folder / SHEET.format(number + 1)
 
