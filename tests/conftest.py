@@ -1,3 +1,4 @@
+import os
 import sys
 from dataclasses import dataclass
 
@@ -7,6 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from eigendecay.cli import main
 
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # Two workers share the cores, also in subprocesses.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 
