@@ -41,7 +41,9 @@ def test_doubtful_labels_mislead_cross_validation_alone(dinov2, pool, per_class)
 @pytest.mark.parametrize(
     ("count", "loss"), [(500, "auto"), (2000, "squared")], ids=["some rows", "the whole pool"]
 )
-def test_predictions_fed_back_are_set_aside(dinov2, pool, per_class, count, loss):
+def test_predictions_fed_back_are_noticed_and_widen_the_interval(
+    dinov2, pool, per_class, count, loss
+):
     X, y, test, truth = dinov2
     first = per_class(y, 5)
     predicted = PMPClassifier().fit(X[first], y[first], pool).predict(X[:count])
@@ -49,14 +51,26 @@ def test_predictions_fed_back_are_set_aside(dinov2, pool, per_class, count, loss
     low, high = model.selection_.accuracy_interval
     assert TOO_NEAT in model.selection_.reason
     assert low < model.score(test, truth) < high
-    assert abs(miss(model, test, truth)) < 0.1
+
+
+@pytest.mark.parametrize("count", [50, 200])
+@pytest.mark.parametrize("kind", ["Gaussian classes", "a linear rule"])
+def test_true_labels_that_look_too_neat_keep_their_estimate(kind, count):
+    rng, y = np.random.default_rng(0), np.arange(2000) % 10
+    X = rng.normal(size=(10, 64))[y] + 2.5 * rng.normal(size=(2000, 64))
+    if kind == "a linear rule":
+        X = rng.normal(size=(2000, 20))
+        y = np.argmax(X @ rng.normal(size=(20, 10)), axis=1)
+    model = PMPClassifier().fit(X[:count], y[:count], X)
+    assert abs(miss(model, X[count:], y[count:])) < 0.1
+    assert count > 50 or TOO_NEAT not in model.selection_.reason
 
 
 def test_the_forecast_warns_of_predictions_fed_back(dinov2, pool, per_class):
     X, y, *_ = dinov2
     first = per_class(y, 5)
     predicted = PMPClassifier().fit(X[first], y[first], pool).predict(X[:500])
-    with pytest.warns(UserWarning, match="predictions are fed back"):
+    with pytest.warns(UserWarning, match="a model's predictions"):
         forecast(X[:500], predicted, None, pool)
 
 

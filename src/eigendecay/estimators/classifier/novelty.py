@@ -57,19 +57,24 @@ class Novelty:
 
     def __call__(self, rows: Array) -> FloatArray:
         scores = np.empty(len(rows))
-        for block in row_blocks(rows, 2**19):
+        for block in row_blocks(rows, min(max(self.directions.size, 2**16), 2**22)):
             scores[block] = self._scores(finite("X", rows[block].astype(np.float64), block.start))
         return scores
 
     @np.errstate(all="ignore")
     def _scores(self, rows: FloatArray) -> FloatArray:
-        centred, (classes, rank, width) = (rows - self.mean) * self.scaling, self.directions.shape
-        along = unit(centred).astype(np.float32) @ self.directions.reshape(-1, width).T
+        """``rows`` is overwritten, which keeps the work in the cache."""
+        raw, (classes, rank, width) = _lengths(rows), self.directions.shape
+        rows -= self.mean
+        rows *= self.scaling
+        lengths = _lengths(rows)
+        rows *= (1 / np.where(lengths > 0, lengths, 1))[:, None]
+        along = rows.astype(np.float32) @ self.directions.reshape(-1, width).T
         along = along.reshape(len(rows), classes, rank)
         along[:, :, 0] = along[:, :, 0].clip(0)  # Opposite a class is not near it.
         likeness = np.sqrt(np.einsum("ncr,ncr->nc", along, along).max(axis=1))
         shortest, longest = self.limits
-        usual = np.fmin(_lengths(rows) / shortest, longest / _lengths(centred))
+        usual = np.fmin(raw / shortest, longest / lengths)
         return np.asarray(np.where(usual < 1, 2 - usual, 1 - likeness))
 
 

@@ -28,6 +28,7 @@ REACH = float(ndtri((1 + COVERAGE) / 2))
 MOST_ROWS = 2000
 LEAST_ROWS = 100
 LEAST_SUSPECT_ROWS = 30
+LEAST_SUSPECT_PER_CLASS = 10
 
 
 @dataclass(frozen=True)
@@ -130,7 +131,7 @@ class Evidence:
         True classes that a model tells apart well leave few rows near its boundaries. A model's
         own predictions can be learnt however crowded the boundaries are.
         """
-        if self.rows < LEAST_SUSPECT_ROWS:
+        if self.rows < LEAST_SUSPECT_ROWS or self.labels < LEAST_SUSPECT_PER_CLASS * self.classes:
             return -np.inf
         usual = self.label_free @ constants.USUAL_WEIGHTS
         # Easy true tasks often beat the usual accuracy, so gaps near the top count for less.
@@ -138,13 +139,13 @@ class Evidence:
         return float(found - usual - constants.NEATNESS_NOISE / np.sqrt(self.rows))
 
     def estimate(self) -> Estimate:
-        """Labels that are too neat leave the upper end alone, since they may still be true."""
+        """Labels that are too neat lower only the interval's lower end, since they may be true."""
         centre = self.measured + self.corrections @ constants.ACCURACY_WEIGHTS
-        trusting = centre + REACH * self.doubt * np.array([0, -1, 1])
-        blind = float(self.label_free @ constants.FED_BACK_WEIGHTS)
-        wary = np.minimum(trusting, [blind, blind - REACH * constants.FED_BACK_DOUBT, np.inf])
+        bottom, top = centre - REACH * self.doubt, centre + REACH * self.doubt
+        fed_back = self.label_free @ constants.FED_BACK_WEIGHTS - REACH * constants.FED_BACK_DOUBT
         suspicion = ndtr((self.neatness - constants.MOST_NEATNESS) / constants.NEATNESS_DOUBT)
-        accuracy, low, high = ndtr(trusting + suspicion * (wary - trusting)).tolist()
+        bottom += suspicion * min(fed_back - bottom, 0)
+        accuracy, low, high = ndtr([centre, bottom, top]).tolist()
         return Estimate(accuracy, low, high, too_neat=bool(suspicion > 0.5))
 
 

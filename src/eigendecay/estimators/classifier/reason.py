@@ -13,9 +13,9 @@ GUESSING = (
     "these rows. If they do, more labels or another encoder are needed."
 )
 TOO_NEAT = (
-    "The labels are easier to learn than true classes usually are on such a pool, as when a "
-    "model's predictions are fed back or only its surest rows are labelled. The estimate therefore "
-    "sets them aside. If they are true labels of random rows, expect the top of the interval."
+    "The labels are easier to learn than real classes usually are on such a pool. If they include "
+    "a model's predictions, or cover only its surest rows, the estimate is too high: expect the "
+    "lower end of the interval. If they are true labels of ordinary rows, the estimate stands."
 )
 
 
