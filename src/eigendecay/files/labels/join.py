@@ -38,7 +38,7 @@ def match_labels(
         check_unnamed({k: v for k, v in keys.items() if v is not labels}, ids, roles, asked)
     if len(labels) != rows:
         raise ValueError(
-            f"has {len(labels)} labels for {rows} rows: give one a row (blank if unknown) "
+            f"has {len(labels)} labels for {rows} rows: give one per row (blank if unknown) "
             "under the header 'label', or add a column of ids that the embeddings also have"
         )
     return labels, f"{name}, matched by row order"
