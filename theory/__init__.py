@@ -12,6 +12,15 @@ from eigendecay.theory.deep_linear import (
     layer_maps,
     layer_spectra,
 )
+from eigendecay.theory.kernels import (
+    laplace_kernel,
+    linear_kernel,
+    nngp_kernel,
+    ntk_kernel,
+    rbf_kernel,
+    relu_nngp,
+    relu_ntk,
+)
 from eigendecay.theory.large_sample import Expansion, error_ratio, late_error
 from eigendecay.theory.plane import Plane, plane_through
 from eigendecay.theory.pmp import pmp_gains, pmp_matrix, pmp_spectrum
@@ -44,13 +53,17 @@ __all__ = [
     "flow_velocity",
     "imbalances",
     "kernel_modes",
+    "laplace_kernel",
     "late_error",
     "layer_covariances",
     "layer_maps",
     "layer_spectra",
     "learning_curve",
+    "linear_kernel",
     "mode_errors",
     "nesum",
+    "nngp_kernel",
+    "ntk_kernel",
     "plane_through",
     "pmp_gains",
     "pmp_matrix",
@@ -58,6 +71,9 @@ __all__ = [
     "power_law",
     "power_law_constants",
     "rankme",
+    "rbf_kernel",
+    "relu_nngp",
+    "relu_ntk",
     "weight_decay",
     "whitening_bound",
 ]
