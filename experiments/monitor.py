@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize, one_hot
 
+from eigendecay.estimators.spectrum.collapse import collapsed_to
 from eigendecay.estimators.spectrum.covariance import Spectrum
 from eigendecay.experiments.compact_values import digits
 from eigendecay.experiments.data.images import Framing, Images
@@ -16,7 +17,10 @@ from eigendecay.experiments.runtime.hardware import autocast
 from eigendecay.experiments.training.batches import ready
 from eigendecay.experiments.training.inputs import by_labelling
 
-COLLAPSED_SPREAD, COLLAPSED_NESUM = 0.01, 1.5
+COLLAPSES = {
+    "point": "every image gets nearly the same projection",
+    "line": "one direction holds most of the projections' variance",
+}
 
 
 class CollapseWarning(UserWarning):
@@ -59,12 +63,10 @@ def describe(features: Tensor) -> dict[str, Any]:
 
 
 def collapse(record: dict[str, Any], images: int, needs_labels: bool) -> str | None:
-    """How a network has collapsed, if it has. Two classes or a few images rightly lie on a line."""
-    if record["projector"]["spread"] < COLLAPSED_SPREAD:
-        return "every image gets nearly the same projection"
-    if record["projector"]["nesum"] < COLLAPSED_NESUM and images >= 30 and not needs_labels:
-        return "one direction holds most of the projections' variance"
-    return None
+    """How a network has collapsed, if it has."""
+    projector = record["projector"]
+    shape = collapsed_to(projector["spread"], projector["nesum"], images, needs_labels)
+    return shape and COLLAPSES[shape]
 
 
 class Monitor:

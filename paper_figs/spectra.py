@@ -26,10 +26,11 @@ def spectra_figure(
     """Draw spectra, given by name.
 
     The panels are the normalised eigenvalues with their power-law fit, and the cumulative variance.
+    Collapsed features are drawn faintly, and the legend says so.
     Pass ``figure`` (a figure or subfigure) to draw on your own, or ``ax`` to draw the first panels
     on your own axes.
     """
-    columns = 2 if max(map(len, spectra)) < 36 else 1
+    columns = 2 if max(map(len, spectra)) < 34 else 1
     size = 4.2, 3.4 + legend_height(len(spectra), columns)
     title = "Covariance spectra (thin black dashes: power-law fit)"
     figure, (decay, share) = panels(title, columns=2, size=size, into=Into(ax=ax, figure=figure))
@@ -39,6 +40,9 @@ def spectra_figure(
         ranks, line = np.arange(1, spectrum.rank + 1), line_style(index)
         # No mathematics here: matplotlib would then draw the name without fallback fonts.
         label = f"{plain(name)}: NESum {spectrum.nesum:.1f}, β {spectrum.beta:.2f}"
+        if spectrum.collapsed:
+            label = f"{plain(name)}: COLLAPSED (NESum {spectrum.nesum:.1f})"
+            line = line | {"alpha": 0.45}
         marker = "." if spectrum.rank < 40 else ""
         handles += decay.plot(ranks, values, marker=marker, label=label, **line)
         share.plot(ranks, values.cumsum() / values.sum(), **line)

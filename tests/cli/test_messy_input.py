@@ -70,3 +70,16 @@ def test_fit_says_when_its_labels_teach_nothing(cli):
     np.savez("a.npz", X=X, y=RNG.permutation(Y))
     assert "no better than guessing" in cli("fit", "a.npz").out
     assert "no better than guessing" in cli("fit", "a.npz", "--json").err
+
+
+def test_spectrum_says_which_files_have_collapsed(cli):
+    line = np.outer(Y == 0, np.ones(8)) + 0.01 * RNG.normal(size=X.shape)
+    np.save("healthy.npy", X)
+    np.save("point.npy", 1 + 1e-4 * X)
+    np.savez("line.npz", X=line, y=np.arange(300) % 2)
+    np.savez("classes.npz", X=line, y=Y == 0)
+    files = "healthy.npy", "point.npy", "line.npz", "classes.npz"
+    records = json.loads(cli("spectrum", *files, "--json").out)
+    assert [record["collapsed"] for record in records] == [False, True, True, False]
+    (said,) = (line for line in cli("spectrum", *files[:2]).out.splitlines() if "collapsed" in line)
+    assert said.startswith("point.npy has collapsed: the rows are nearly identical")

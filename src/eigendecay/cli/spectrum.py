@@ -1,5 +1,6 @@
 """``eigendecay spectrum``."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -36,15 +37,17 @@ def spectrum(
 
     Writes spectrum.png.
 
-    The JSON has file, rows, features, rank, nesum, rankme, beta, r2, fit_range, a, b, outliers
-    (row numbers, from 0) and eigenvalues. For several files it is a list.
+    The JSON has file, rows, features, collapsed, collapse (the cause, or null), rank, nesum,
+    rankme, beta, r2, fit_range, a, b, outliers (row numbers, from 0) and eigenvalues. For several
+    files it is a list.
     """
     pictures = figure_files(out, "spectrum", formats)
     claim(pictures, files, overwrite)
 
     from eigendecay.cli.outliers import naming_outliers
+    from eigendecay.estimators.spectrum.collapse import split_by_two_classes
     from eigendecay.estimators.spectrum.covariance import Spectrum
-    from eigendecay.files.embeddings import read_unlabelled
+    from eigendecay.files.embeddings import read_embeddings, read_unlabelled
     from eigendecay.files.errors import naming
 
     distinct = len({path.name for path in files}) == len(files)
@@ -55,10 +58,17 @@ def spectrum(
         X = data.X
         with naming(path), naming_outliers(data, ~data.labelled, data.labelled):
             found = Spectrum.from_features(X, standardize, keep_outliers=keep_outliers)
+        if found.collapsed:
+            with suppress(ValueError):  # The file needs no labels, nor valid ones.
+                labelled = read_embeddings(
+                    path, label_column=label_column, id_columns=id_columns, features=features
+                )
+                found.supervised = split_by_two_classes(*labelled.labelled_rows())
         spectra[name] = found
         fit = found.power_law
         records.append(
-            {"file": str(path), "rows": len(X), "features": X.shape[1], "rank": found.rank}
+            {"file": str(path), "rows": len(X), "features": X.shape[1]}
+            | {"collapsed": found.collapsed, "collapse": found.collapse, "rank": found.rank}
             | {"nesum": found.nesum, "rankme": found.rankme, "beta": fit.beta, "r2": fit.r2}
             | {"fit_range": [fit.first, fit.last], "a": fit.a, "b": fit.b}
             | {"outliers": found.outliers, "eigenvalues": found.eigenvalues}
@@ -73,6 +83,9 @@ def spectrum(
             ["file", "rows", "features", "rank", "NESum", "RankMe", "beta", "fit", "R2", "a", "b"],
             [(name, *cells.format(**r).split("|")) for name, r in zip(names, records, strict=True)],
         )
+        for name, record in zip(names, records, strict=True):
+            if record["collapsed"]:
+                print(f"{name} has collapsed: {record['collapse']}.")
 
     from eigendecay.paper_figs.spectra import spectra_figure
 

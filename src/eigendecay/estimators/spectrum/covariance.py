@@ -18,6 +18,7 @@ from eigendecay.arrays import (
     matrix,
 )
 from eigendecay.estimators.spectrum.batches import regrouped
+from eigendecay.estimators.spectrum.collapse import cause
 from eigendecay.estimators.spectrum.mapping import mapped
 from eigendecay.estimators.spectrum.moments import Moments
 from eigendecay.estimators.spectrum.outliers import Fence, report
@@ -33,6 +34,8 @@ class Spectrum:
 
     With ``standardize``, each column first gets unit variance, as in He & Ozay's experiments.
     Spectra of shards add up to the spectrum of the whole. The decomposition runs on first use.
+    Set the attribute ``supervised`` for features that were trained to separate two classes. They
+    rightly lie on a line, so that then does not count as ``collapsed``.
 
     >>> X = np.array([[2.0, 0.0], [-2.0, 0.0], [0.0, 1.0], [0.0, -1.0]])
     >>> Spectrum.from_features(X, standardize=False).eigenvalues
@@ -40,6 +43,8 @@ class Spectrum:
     >>> (Spectrum.from_features(X[:1]) + Spectrum.from_features(X[1:])).rank
     2
     """
+
+    supervised = False
 
     def __init__(self, moments: Moments, standardize: bool = True) -> None:
         self.moments = moments
@@ -78,13 +83,37 @@ class Spectrum:
     def __add__(self, other: Self) -> Self:
         if other.standardize != self.standardize:
             raise ValueError("cannot merge a standardised spectrum with one that is not")
-        return type(self)(self.moments + other.moments, self.standardize)
+        total = type(self)(self.moments + other.moments, self.standardize)
+        total.supervised = self.supervised or other.supervised
+        return total
 
     def __repr__(self) -> str:
         return (
             f"Spectrum(rank={self.rank} of {len(self.mean)}, nesum={self.nesum:.4g}, "
-            f"beta={self.beta:.3g}, rankme={self.rankme:.4g})"
+            f"beta={self.beta:.3g}, rankme={self.rankme:.4g}{', collapsed' * self.collapsed})"
         )
+
+    @property
+    def collapsed(self) -> bool:
+        """Whether the rows lie near one point or one line, by the rule that ``pretrain`` uses.
+
+        If so, a standardised spectrum may describe mere noise. ``collapse`` has the cause.
+
+        >>> noise = np.random.default_rng(0).normal(size=(200, 8))
+        >>> Spectrum.from_features(noise).collapsed, Spectrum.from_features(noise + 50).collapsed
+        (False, True)
+        """
+        return self.collapse is not None
+
+    @property
+    def collapse(self) -> str | None:
+        """How the features have collapsed, in words, or None if they have not.
+
+        Either their variance is under 1% of their mean squared length or, from 30 rows, their
+        unstandardised NESum is under 1.5. With ``standardize``, that must also hold without the
+        largest 5% of the columns, which may be in other units.
+        """
+        return cause(self.moments, self.standardize, self.supervised)
 
     @property
     def outliers(self) -> IntArray:
