@@ -20,6 +20,7 @@ subtrees:
   - caption: Theory
     entries:
       - file: docs/claims
+      - file: docs/conjectures
       - file: docs/simulations
   - caption: Experiments
     entries:

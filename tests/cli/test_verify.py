@@ -1,7 +1,9 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
+import pytest
 import sympy as sp
 
 from eigendecay.theory.claims import barlow, circumcentre
@@ -60,3 +62,99 @@ def test_it_leaves_nothing_in_the_users_folder(tmp_path):
     command = [sys.executable, "-m", "eigendecay", "verify", "eq-2", "--examples", "20"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)
     assert (done.stderr, list(tmp_path.iterdir())) == (b"", [])
+
+
+OWN = """
+from hypothesis.strategies import integers
+from eigendecay.theory.claims import conjecture
+from own_bound import BOUND
+
+print("loading")
+
+@conjecture(n=integers(0, 99))
+def all_are_small(n):
+    "Each is under the bound."
+    print("checking")
+    return n < BOUND
+
+others = [conjecture(n=integers(0, 99))(lambda n: n >= 0), all_are_small]
+
+if __name__ == "__main__":
+    raise SystemExit("run as a script")
+"""
+
+
+@pytest.fixture
+def own(cli, monkeypatch):
+    """Write a user's files, whose modules are forgotten after the test."""
+    monkeypatch.setattr(sys, "path", [*sys.path])
+
+    def write(path, text=OWN):
+        Path(path).parent.mkdir(exist_ok=True)
+        Path(path).write_text(text)
+        Path(path).with_name("own_bound.py").write_text("BOUND = 7")
+
+    yield write
+    for name in [name for name in sys.modules if name.startswith("own_")]:
+        del sys.modules[name]
+
+
+@pytest.mark.parametrize(
+    ("path", "name"), [("my work/Ideas-1.py",) * 2, ("own_ideas.py", "own_ideas")]
+)
+def test_own_claims_give_their_counterexample_as_json(cli, own, path, name):
+    own(path)
+    done = cli("verify", name, "eq-2", "--examples", 20, "--json")
+    found = [(each["verdict"], each["counterexample"]) for each in json.loads(done.out)]
+    assert found == [("false", {"n": 7}), ("unrefuted", None), ("true", None)]
+    assert done.status == 1
+    assert done.err.endswith("error: checks failed for all-are-small\n")
+
+
+def test_one_own_claim_is_picked_and_shown(cli, own):
+    own("ideas.py")
+    assert cli("verify", "ideas.py:all_are_small").out.splitlines() == [
+        "all-are-small: false",
+        "  stated          Each is under the bound.",
+        "  REFUTED         the comparison is false",
+        "                  n=7",
+        "",
+        "As stated: 1 false",
+    ]
+    done = cli("verify", "ideas.py:<lambda>", "--examples", 5)
+    assert (done.status, "Held on 5 examples." in done.out) == (0, True)
+    assert "choose from all-are-small" in cli("verify", "ideas.py:other").err
+
+
+def test_a_crash_is_told_from_a_refutation_and_the_rest_still_run(cli, own):
+    own("ideas.py", OWN.replace("n < BOUND", "1 / n < BOUND"))
+    done = cli("verify", "ideas.py", "--examples", 5)
+    assert "CRASHED         ZeroDivisionError: division by zero (ideas.py, line 12)" in done.out
+    assert (done.status, done.out.splitlines()[-1]) == (1, "As stated: 1 undecided, 1 unrefuted")
+
+
+@pytest.mark.parametrize("name", ["own_ideas.py", "own_ideas"])
+@pytest.mark.parametrize(
+    ("text", "parts"),
+    [
+        ("x = 1", ["has no claims"]),
+        ("\nimport own_absent", ["cannot import", "No module named 'own_absent'", "py, line 2"]),
+        ("def f(:", ["cannot import", "SyntaxError", "line 1"]),
+        ("raise SystemExit(0)", ["cannot import", "SystemExit"]),
+    ],
+)
+def test_a_module_that_gives_no_claims_is_one_error(cli, own, name, text, parts):
+    own("own_ideas.py", text)
+    done = cli("verify", "eq-2", name)
+    assert (done.status, done.out, done.err.count("\n")) == (1, "", 0)
+    assert all(part in done.err for part in [name, *parts])
+
+
+def test_a_missing_file_or_module_is_named(cli, own):
+    assert "there is no file ideas.py" in cli("verify", "ideas.py").err
+    assert "unknown statement 'own_absent.ideas'" in cli("verify", "own_absent.ideas").err
+
+
+def test_a_file_named_like_a_statement_is_not_run(cli, own):
+    own("circumcentre.py", "raise SystemExit(3)")
+    assert cli("verify", "circumcentre", "--examples", 1).status == 0

@@ -14,8 +14,7 @@ from eigendecay.sim.gradient_flow import (
     whitening_gradient,
 )
 from eigendecay.theory import barlow_loss, layer_maps
-from eigendecay.theory.claims.strategies import generators
-from strategies import covariances
+from eigendecay.theory.claims.strategies import covariances, generators
 
 
 def barlow(output):

@@ -1,6 +1,6 @@
 """Every statement, in the papers' order, and the function that checks them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from eigendecay.theory.checks import whole
 from eigendecay.theory.claims.barlow import eq_2, eq_3, remark_a_1
@@ -24,22 +24,27 @@ CLAIMS = (
 )
 
 
-def find(ids: Iterable[str]) -> list[Claim]:
+def by_id(claims: Iterable[Claim]) -> dict[str, Claim]:
+    """Each claim under each of its ids, in lower case."""
+    return {name.lower(): claim for claim in claims for name in (claim.id, *claim.also)}
+
+
+def find(ids: Iterable[str | Claim], among: Sequence[Claim] = CLAIMS) -> list[Claim]:
     """The claims with these ids, once each, or all of them if there are no ids."""
-    known = {name: claim for claim in CLAIMS for name in (claim.id, *claim.also)}
-    found = {}
+    known, found = by_id(among), {}
     for name in ids:
-        if (claim := known.get(str(name).lower())) is None:
+        if (claim := name if isinstance(name, Claim) else known.get(str(name).lower())) is None:
             raise ValueError(f"unknown statement {name!r}: choose from {', '.join(known)}")
-        found[claim.id] = claim
-    return list(found.values() or CLAIMS)
+        found[id(claim)] = claim
+    return list(found.values() or among)
 
 
-def verify(*ids: str, examples: int = 100, seed: int = 0) -> Iterator[Report]:
+def verify(*ids: str | Claim, examples: int = 100, seed: int = 0) -> Iterator[Report]:
     """Check the statements with these ids, or all, and yield a report as each is finished.
 
-    Ids are such as ``"prop-3.1"`` and ``"eq-17"``. Each property is tried on ``examples`` random
-    cases, and a ``seed`` repeats them within one installation.
+    Ids are such as ``"prop-3.1"`` and ``"eq-17"``, and your own `Claim` may stand for one. Each
+    property is tried on ``examples`` random cases, and a ``seed`` repeats them within one
+    installation.
 
     >>> [report.verdict for report in verify("eq-2", "eq-3", examples=5)]
     ['true', 'false']

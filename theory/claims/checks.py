@@ -1,7 +1,9 @@
 """The three kinds of check: a derivation, a property and a counterexample."""
 
-from collections.abc import Callable, Iterable
+import dis
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from inspect import unwrap
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
@@ -12,6 +14,9 @@ from hypothesis.configuration import set_hypothesis_home_dir
 from hypothesis.strategies import SearchStrategy
 from numpy.typing import ArrayLike
 
+from eigendecay.arrays import Array
+from eigendecay.theory.claims.failures import CaseError, CheckError, plain, summary
+
 Scope = Literal["general", "fixed size"]
 Flaw = Literal["conditional", "false"]
 Symbolic = Any
@@ -21,10 +26,6 @@ Evidence = dict[str, Any]
 
 PHASES = (hypothesis.Phase.generate, hypothesis.Phase.target, hypothesis.Phase.shrink)
 STEERED = 6  # with more targets than this, each would get too few examples
-
-
-class CheckError(Exception):
-    """A check came out against what the record says."""
 
 
 @dataclass(frozen=True)
@@ -42,16 +43,17 @@ class Derivation:
 
 @dataclass(frozen=True)
 class Property:
-    """``body`` yields scores for a drawn case: the share of its allowance that a comparison used.
+    """``body`` judges a drawn case, by assertions, by booleans or by scores.
 
-    A score over 1 fails. Hypothesis is steered towards high scores, so it seeks out the bounds.
+    A score is the share of its allowance that a comparison used, so one over 1 fails. Hypothesis is
+    steered towards high scores, so it seeks out the bounds.
     """
 
-    body: Callable[..., Scores]
+    body: Callable[..., Any]
     arguments: dict[str, SearchStrategy[Any]]
 
     def run(self, examples: int, seed: int) -> Evidence:
-        worst = []
+        found: list[list[float]] = []
 
         @hypothesis.seed(seed)
         @hypothesis.settings(
@@ -62,15 +64,12 @@ class Property:
             print_blob=False,
             report_multiple_bugs=False,
             phases=PHASES,
-            suppress_health_check=[hypothesis.HealthCheck.too_slow],
+            suppress_health_check=list(hypothesis.HealthCheck),
         )
         @hypothesis.given(**self.arguments)
         def case(**drawn: Any) -> None:
-            scores = np.array(list(self.body(**drawn)))
-            if not (scores <= 1).all():
-                raise CheckError(f"scores must be at most 1, got {scores.tolist()}")
-            worst.append(float(scores.max()))
-            for position, score in enumerate(scores[:STEERED].tolist()):
+            found.append(self._scores(drawn))
+            for position, score in enumerate(found[-1][:STEERED]):
                 hypothesis.target(score, label=f"score {position + 1}")
 
         # Even with no database, hypothesis keeps caches in the working directory.
@@ -78,9 +77,59 @@ class Property:
             set_hypothesis_home_dir(home)
             try:
                 case()
+            except hypothesis.errors.Flaky as error:
+                raise CheckError(
+                    "the same case gave different results: draw all randomness from `generators`"
+                ) from error
             finally:
                 set_hypothesis_home_dir(None)
-        return {"examples": len(worst), "worst_score": max(worst)}
+        worst = [max(scores) for scores in found if scores]
+        return {"examples": len(found)} | ({"worst_score": max(worst)} if worst else {})
+
+    def _scores(self, drawn: dict[str, Any]) -> list[float]:
+        """The scores of a case that passes."""
+        case = plain(drawn)  # before the body can change it
+        try:
+            results = self._results(drawn)
+        except hypothesis.errors.HypothesisException:  # such as the one that `assume` raises
+            raise
+        except (Exception, SystemExit) as error:
+            refutes = isinstance(error, AssertionError)
+            raise CaseError(summary(error, self.body), case, refutes) from error
+        scores = [float(result.max()) for result in results if result.dtype != bool]
+        if not all(score <= 1 for score in scores):
+            raise CaseError(f"scores must be at most 1, got {scores}", case, refutes=True)
+        for number, result in enumerate(results, 1):
+            if result.dtype == bool and not result.all():
+                which = f"comparison {number}" if len(results) > 1 else "the comparison"
+                raise CaseError(f"{which} is false", case, refutes=True)
+        return [max(score, 0.0) for score in scores]
+
+    def _results(self, drawn: dict[str, Any]) -> list[Array]:
+        """Each thing that the body returns or yields, as booleans or scores."""
+        returned = self.body(**drawn)
+        if isinstance(returned, Iterator | list | tuple):
+            results = [np.asarray(result) for result in returned]
+        else:
+            results = [] if returned is None else [np.asarray(returned)]
+        if not results and not _asserts(self.body):
+            raise TypeError(
+                "the property checked nothing: return a comparison, or skip the case with"
+                " hypothesis.assume"
+            )
+        for result in results:
+            if result.dtype.kind not in "bf":
+                raise TypeError(f"a property must give booleans or scores, got {result.tolist()!r}")
+        return [result for result in results if result.size]
+
+
+def _asserts(body: Callable[..., Any]) -> bool:
+    """Whether ``body`` has an ``assert``, or calls a function such as ``assert_allclose``.
+
+    Without one, a forgotten ``return`` would pass every case.
+    """
+    steps = dis.get_instructions(unwrap(body))
+    return any("assert" in f"{step.opname} {step.argrepr}".lower() for step in steps)
 
 
 @dataclass(frozen=True)
@@ -123,18 +172,39 @@ def _settled(step: Symbolic) -> bool:
 
 
 def near(actual: ArrayLike, expected: ArrayLike, tolerance: ArrayLike) -> float:
-    """The largest ``|actual - expected| / tolerance``."""
+    """A score for a property: the largest ``|actual - expected| / tolerance``. Over 1, it fails.
+
+    >>> near([1.0, 2.5], [1.0, 2.0], tolerance=2)
+    0.25
+    """
     return float(np.max(np.abs(np.subtract(actual, expected)) / np.maximum(tolerance, 1e-290)))
 
 
 def close(actual: ArrayLike, expected: ArrayLike, tolerance: ArrayLike = 1e-10) -> float:
-    """As `near`, with a tolerance relative to each expected entry."""
+    """As `near`, with a ``tolerance`` relative to each ``expected`` entry."""
     return near(actual, expected, np.abs(expected) * tolerance)
 
 
 def between(lower: ArrayLike, value: ArrayLike, upper: ArrayLike, slack: float) -> float:
-    """0 midway between the bounds, and 1 at ``slack`` outside either."""
+    """A score for a property: 0 midway between two finite bounds, and 1 at ``slack`` outside."""
     return near(value, np.add(lower, upper) / 2, np.subtract(upper, lower) / 2 + slack)
+
+
+def at_most(value: ArrayLike, bound: ArrayLike, tolerance: float = 1e-10) -> float:
+    """A score for a property: it passes if each ``value <= bound + tolerance * |bound|``.
+
+    Prefer it to ``<=``, which rounding can refute when the two sides are equal. It also rises as
+    the sides approach, which guides the search.
+
+    >>> at_most(0.1 + 0.2, 0.3) <= 1, at_most(0.31, 0.3) <= 1
+    (True, False)
+    """
+    left, right = np.broadcast_arrays(np.asarray(value, float), np.asarray(bound, float))
+    with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
+        limit = np.where(np.isinf(right), right, right + tolerance * np.abs(right))
+        score = np.nan_to_num(1 + (left - limit) / np.maximum(np.abs(left), np.abs(limit)))
+    failing = np.maximum(score, np.nextafter(1, 2))
+    return float(np.max(np.where(left <= limit, np.clip(score, 0, 1), failing)))
 
 
 def holds(condition: bool | np.bool_) -> float:

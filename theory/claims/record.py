@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from inspect import getdoc
+from inspect import getdoc, signature
 from typing import Any, Literal, TypeVar
 
 from hypothesis.strategies import SearchStrategy
 
+from eigendecay.theory.checks import whole
 from eigendecay.theory.claims.checks import (
     Check,
     Counterexample,
@@ -16,8 +17,9 @@ from eigendecay.theory.claims.checks import (
     Property,
     Scope,
 )
+from eigendecay.theory.claims.failures import CaseError, summary
 
-Verdict = Literal["true", "conditional", "false", "undecided"]
+Verdict = Literal["true", "conditional", "false", "unrefuted", "undecided"]
 Body = TypeVar("Body", bound=Callable[..., Any])
 
 
@@ -26,12 +28,16 @@ class Outcome:
     """What one check found. ``evidence`` is empty and ``failure`` says why, if it failed.
 
     ``kind`` is "derivation", "property" or "counterexample", and ``about`` says what was checked.
+    If a property failed, ``case`` has its arguments in the smallest failing case, as plain JSON
+    values. That case ``refutes`` the property, unless the property crashed on it.
     """
 
     kind: str
     about: str
     evidence: Evidence
     failure: str | None = None
+    case: dict[str, Any] | None = None
+    refutes: bool = False
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,9 @@ class Report:
 
     ``corrected`` says what holds, and ``also`` lists further ids of the statement. Unless all its
     ``checks`` have ``passed``, the verdict is "undecided".
+
+    With no ``corrected`` form, the properties test the statement itself. It is then "false" if a
+    case refutes one, and "unrefuted" if they hold but there is no derivation.
     """
 
     id: str
@@ -50,45 +59,91 @@ class Report:
     corrected: str
     checks: list[Outcome]
 
+    @property
+    def counterexample(self) -> dict[str, Any] | None:
+        """The arguments of the smallest case found to refute a property, or None."""
+        return next((check.case for check in self.checks if check.refutes), None)
+
 
 @dataclass(frozen=True)
 class Claim:
-    """A statement as ``printed``, what holds, and the checks that the decorators below add.
+    """A statement, named ``id`` and worded as ``printed``, with the checks that its decorators add.
 
-    A check's docstring describes it to the user. ``also`` lists further ids that it answers to.
+    If the statement is known to need a correction, give that as ``corrected``. Derivations and
+    properties then check the corrected form. A check's docstring describes it in the report.
+    ``also`` lists further ids. For a statement with one property, `conjecture` is shorter.
+
+    >>> from hypothesis.strategies import integers
+    >>> squares = Claim("squares", "No square is negative.")
+    >>> @squares.for_all(n=integers())
+    ... def it_holds_for_integers(n):
+    ...     return n * n >= 0
+    >>> squares.verify().verdict
+    'unrefuted'
     """
 
     id: str
     printed: str
-    corrected: str
+    corrected: str = ""
     also: tuple[str, ...] = ()
-    checks: list[Check] = field(default_factory=list)
+    checks: list[Check] = field(default_factory=list, repr=False)
 
-    def derivation(self, scope: Scope) -> Callable[[Body], Body]:
+    def for_all(self, /, **arguments: SearchStrategy[Any]) -> Callable[[Body], Body]:
+        """Add a property: a function whose ``arguments`` are drawn from hypothesis strategies.
+
+        It may use ``assert``, or return or yield comparisons. A comparison is a boolean, an array
+        of booleans that must all be true, or a score from `at_most`, `near`, `close` or `between`.
+        Any float is read as a score, which passes up to 1.
+        """
+        if not arguments:
+            raise ValueError("a property needs a strategy for each argument, such as x=spectra()")
+        for name, strategy in arguments.items():
+            if not isinstance(strategy, SearchStrategy):
+                hint = ": call it, as in spectra()" if callable(strategy) else ""
+                raise ValueError(f"{name} must be a hypothesis strategy{hint}")
+
+        def make(body: Body) -> Property:
+            try:
+                signature(body).bind(**arguments)
+            except TypeError as error:
+                raise ValueError(f"the strategies do not fit {self.id}: {error}") from None
+            return Property(body, arguments)
+
+        return self._adding(make)
+
+    def derivation(self, scope: Scope = "general") -> Callable[[Body], Body]:
+        """Add a proof: a function that yields sympy expressions that vanish, or true relations.
+
+        ``scope`` is "general", or "fixed size" if the proof covers only some dimensions.
+        """
         return self._adding(lambda body: Derivation(body, scope))
 
-    def for_all(self, **arguments: SearchStrategy[Any]) -> Callable[[Body], Body]:
-        return self._adding(lambda body: Property(body, arguments))
+    def counterexample(self, shows: Flaw = "false") -> Callable[[Body], Body]:
+        """Add an exact case that ``shows`` the printed statement to be "false" or "conditional".
 
-    def counterexample(self, shows: Flaw) -> Callable[[Body], Body]:
+        The function returns what the statement asserts of that case, as an unevaluated sympy
+        relation. The check passes if the relation is false.
+        """
+        if shows not in ("false", "conditional"):
+            raise ValueError(f"shows must be 'false' or 'conditional', got {shows!r}")
         return self._adding(lambda body: Counterexample(body, shows))
 
-    def verify(self, examples: int, seed: int) -> Report:
+    def verify(self, examples: int = 100, seed: int = 0) -> Report:
+        """Run every check, with ``examples`` random cases for each property."""
+        examples = whole("examples", examples, 1)
         outcomes = [_attempt(check, examples, seed) for check in self.checks]
         passed = bool(outcomes) and not any(outcome.failure for outcome in outcomes)
-        flaws = {outcome.evidence.get("shows") for outcome in outcomes}
-        verdict: Verdict = (
-            "false" if "false" in flaws else "conditional" if "conditional" in flaws else "true"
-        )
-        return Report(
-            id=self.id,
-            verdict=verdict if passed else "undecided",
-            passed=passed,
-            also=self.also,
-            printed=self.printed,
-            corrected=self.corrected,
-            checks=outcomes,
-        )
+        verdict = self._verdict(outcomes, passed)
+        return Report(self.id, verdict, passed, self.also, self.printed, self.corrected, outcomes)
+
+    def _verdict(self, outcomes: list[Outcome], passed: bool) -> Verdict:
+        if not passed:
+            refuted = not self.corrected and any(outcome.refutes for outcome in outcomes)
+            return "false" if refuted else "undecided"
+        if flaws := {outcome.evidence.get("shows") for outcome in outcomes} - {None}:
+            return "false" if "false" in flaws else "conditional"
+        derived = any(outcome.kind == "derivation" for outcome in outcomes)
+        return "true" if derived or self.corrected else "unrefuted"
 
     def _adding(self, make: Callable[[Body], Check]) -> Callable[[Body], Body]:
         def add(body: Body) -> Body:
@@ -98,10 +153,37 @@ class Claim:
         return add
 
 
+def conjecture(**arguments: SearchStrategy[Any]) -> Callable[[Callable[..., Any]], Claim]:
+    """Turn a function into a `Claim` that it holds for all ``arguments``, as in `Claim.for_all`.
+
+    The function's name gives the claim's id, and its docstring is the statement.
+
+    >>> from hypothesis.strategies import integers
+    >>> @conjecture(n=integers(0, 100))
+    ... def powers_beat_squares(n):
+    ...     return 2**n >= n**2 or n < 3
+    >>> report = powers_beat_squares.verify(examples=200)
+    >>> report.id, report.verdict, report.counterexample
+    ('powers-beat-squares', 'false', {'n': 3})
+    """
+
+    def make(body: Callable[..., Any]) -> Claim:
+        claim = Claim(body.__name__.replace("_", "-"), _about(body))
+        claim.for_all(**arguments)(body)
+        return claim
+
+    return make
+
+
+def _about(body: Callable[..., Any]) -> str:
+    return " ".join((getdoc(body) or "").split())
+
+
 def _attempt(check: Check, examples: int, seed: int) -> Outcome:
-    kind, about = type(check).__name__.lower(), " ".join((getdoc(check.body) or "").split())
+    kind, about = type(check).__name__.lower(), _about(check.body)
     try:
         return Outcome(kind, about, check.run(examples, seed))
-    except Exception as error:  # whatever goes wrong, the other checks still have their say
-        notes = getattr(error, "__notes__", [])  # where hypothesis puts the smallest failing case
-        return Outcome(kind, about, {}, "\n".join([f"{type(error).__name__}: {error}", *notes]))
+    except CaseError as error:
+        return Outcome(kind, about, {}, error.in_full(), error.case, error.refutes)
+    except (Exception, SystemExit) as error:  # whatever goes wrong, the other checks still run
+        return Outcome(kind, about, {}, summary(error, check.body))

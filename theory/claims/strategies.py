@@ -1,5 +1,8 @@
-"""Hypothesis strategies. Matrices are built from a drawn spectrum and a rotation, so that
-ill-conditioned, tied and rank-deficient cases are common and not accidents.
+"""Hypothesis strategies for spectra, matrices and tasks. They mix freely with hypothesis's own.
+
+Matrices are built from a drawn spectrum and a rotation, so that ill-conditioned, tied and
+rank-deficient cases are common and not accidents. ``decades`` limits the ratio of the largest to
+the smallest non-zero value to ``10^decades``. A size that is not given is drawn, up to 8.
 """
 
 from itertools import pairwise
@@ -12,14 +15,19 @@ from numpy.random import Generator
 from eigendecay.arrays import FloatArray
 
 generators = st.integers(0, 2**32).map(np.random.default_rng)
+"""Seeded numpy generators. Take a property's random numbers from one, so that its cases repeat."""
 
 
 def magnitudes(low: float, high: float) -> st.SearchStrategy[float]:
     """Numbers from ``low`` to ``high``, spread evenly over their orders of magnitude."""
-    return st.floats(np.log10(low), np.log10(high)).map(lambda exponent: 10**exponent)
+    if not 0 < low <= high < np.inf:
+        raise ValueError(f"magnitudes needs 0 < low <= high < infinity, got {low} and {high}")
+    exponents = st.floats(np.log10(low), np.log10(high))
+    return exponents.map(lambda exponent: float(min(max(10**exponent, low), high)))
 
 
 def or_zero(numbers: st.SearchStrategy[float]) -> st.SearchStrategy[float]:
+    """Exactly 0 or one of ``numbers``, as for a ridge or a noise level."""
     return st.just(0.0) | numbers
 
 
@@ -32,7 +40,7 @@ def frame(rng: Generator, rows: int, columns: int) -> FloatArray:
 def spectra(
     draw: st.DrawFn, size: int | None = None, decades: float = 12, deficient: bool = True
 ) -> FloatArray:
-    """Decreasing eigenvalues from 1 to ``10^-decades``, with ties and, if ``deficient``, zeros."""
+    """Decreasing eigenvalues within [10^-decades, 1], with ties and, if ``deficient``, zeros."""
     size = size or draw(st.integers(1, 8))
     rank = size - draw(st.integers(0, size - 1)) if deficient and draw(st.booleans()) else size
     levels = draw(st.lists(st.floats(0, decades), min_size=1, max_size=rank))
@@ -52,11 +60,22 @@ def matrices(
 
 
 @st.composite
-def correlations(draw: st.DrawFn, size: int) -> FloatArray:
+def covariances(
+    draw: st.DrawFn, size: int | None = None, decades: float = 12, deficient: bool = True
+) -> FloatArray:
+    """A covariance or Gram matrix in a random basis, whose eigenvalues are drawn from `spectra`."""
+    size = size or draw(st.integers(1, 8))
+    root = frame(draw(generators), size, size) * np.sqrt(draw(spectra(size, decades, deficient)))
+    return np.asarray(root @ root.T)
+
+
+@st.composite
+def correlations(draw: st.DrawFn, size: int | None = None) -> FloatArray:
     """A correlation matrix, between the identity and one that is singular or ill-conditioned.
 
     Often all its correlations are equal, which is where the whitening bounds are attained.
     """
+    size = size or draw(st.integers(1, 8))
     shape = draw(st.sampled_from(["together", "apart", "random"]))
     if shape == "random":
         factor = draw(matrices(size, size))
@@ -73,7 +92,7 @@ def equicorrelated(size: int, correlation: float) -> FloatArray:
 
 @st.composite
 def nets(draw: st.DrawFn, least_depth: int = 1) -> list[FloatArray]:
-    """The layers of a linear net, each of any shape and rank."""
+    """The weights of a linear net: ``least_depth`` to 4 layers, up to 4 wide and of any rank."""
     widths = draw(st.lists(st.integers(1, 4), min_size=least_depth + 1, max_size=5))
     return [draw(matrices(outputs, inputs, decades=3)) for inputs, outputs in pairwise(widths)]
 
@@ -109,20 +128,22 @@ def aligned_nets(draw: st.DrawFn) -> AlignedNet:
 
 
 class Task(NamedTuple):
+    """The first two arguments of ``learning_curve``, so ``learning_curve(*task, sizes)`` works."""
+
     eigenvalues: FloatArray
     target_power: FloatArray
 
 
 @st.composite
 def tasks(draw: st.DrawFn, decades: float = 12) -> Task:
-    """A kernel of any scale, and a target that may miss some modes or lie on null ones."""
+    """A `Task` with eigenvalues of any scale. Its target may miss modes, or lie on null ones."""
     eigenvalues = draw(spectra(decades=decades)) * draw(magnitudes(1e-3, 1e3))
     return Task(eigenvalues, draw(generators).permutation(draw(spectra(len(eigenvalues), 6))))
 
 
 @st.composite
 def learnable_tasks(draw: st.DrawFn) -> Task:
-    """As Theorem A.2 supposes, ``mu_i^2 / lambda_i^2`` is near 1 on every non-zero mode."""
+    """A `Task` with ``mu_i^2 / lambda_i^2`` from 1/4 to 4 on each non-zero mode (Theorem A.2)."""
     eigenvalues = draw(spectra(decades=4))
     return Task(
         eigenvalues, eigenvalues**2 * 4 ** draw(generators).uniform(-1, 1, len(eigenvalues))

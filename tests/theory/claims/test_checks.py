@@ -3,7 +3,8 @@ import pytest
 import sympy as sp
 from hypothesis import find, strategies as st
 
-from eigendecay.theory.claims.checks import CheckError, between, close, holds, near, require
+from eigendecay.theory.claims.checks import between, close, holds, near, require
+from eigendecay.theory.claims.failures import CheckError
 from eigendecay.theory.claims.record import Claim
 from eigendecay.theory.claims.strategies import spectra
 

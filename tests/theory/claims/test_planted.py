@@ -9,7 +9,8 @@ from hypothesis import Phase
 
 from eigendecay.theory.claims import checks, flow
 from eigendecay.theory.claims.catalogue import CLAIMS, find
-from eigendecay.theory.claims.checks import CheckError, Derivation, Property
+from eigendecay.theory.claims.checks import Derivation, Property
+from eigendecay.theory.claims.failures import CheckError
 from eigendecay.theory.rates import Rate
 
 PROPERTIES = {
