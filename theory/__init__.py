@@ -34,6 +34,7 @@ from eigendecay.theory.spectrum import (
     power_law_constants,
     rankme,
 )
+from eigendecay.theory.sphere import SphereSpectrum, sphere_spectrum
 from eigendecay.theory.whitening import Bounds, barlow_loss, cross_correlation, whitening_bound
 
 __all__ = [
@@ -43,6 +44,7 @@ __all__ = [
     "Plane",
     "PowerLaw",
     "Rate",
+    "SphereSpectrum",
     "barlow_loss",
     "cross_correlation",
     "crossing_sizes",
@@ -74,6 +76,7 @@ __all__ = [
     "rbf_kernel",
     "relu_nngp",
     "relu_ntk",
+    "sphere_spectrum",
     "weight_decay",
     "whitening_bound",
 ]

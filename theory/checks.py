@@ -71,3 +71,16 @@ def checked_task(
     if variance.shape not in ((), power.shape[1:]):
         raise ValueError(f"noise must be one number, or one for each of {power.shape[1]} outputs")
     return spectrum, power, np.broadcast_to(variance, power.shape[1])
+
+
+def multiplicities_of(eigenvalues: FloatArray, multiplicities: ArrayLike | None) -> FloatArray:
+    """How many modes share each eigenvalue, in float64. By default it is one."""
+    if multiplicities is None:
+        return np.broadcast_to(1.0, eigenvalues.shape)
+    counts = modes(eigenvalues=eigenvalues, multiplicities=multiplicities)[1]
+    if (bad := (counts < 1) | (counts % 1 > 0)).any():
+        raise ValueError(f"multiplicities must be whole numbers from 1, got {counts[bad][0]:g}")
+    with np.errstate(over="ignore"):
+        if np.isinf(eigenvalues @ counts):
+            raise ValueError("the sum of eigenvalues times multiplicities leaves float64's range")
+    return counts

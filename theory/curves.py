@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eigendecay.arrays import FloatArray, check_working_array, nonnegative, row_blocks
-from eigendecay.theory.checks import checked_task, number
+from eigendecay.theory.checks import checked_task, multiplicities_of, number
 from eigendecay.theory.implicit_equation import solve
 
 # Within these limits, every square that the solver takes stays in the range of float64.
@@ -22,17 +22,19 @@ class LearningCurve:
     """The expected squared ``error`` against the clean target, summed over outputs, at ``sizes``.
 
     ``t`` and ``gamma`` are those of Equations 18 and 19. ``learnt`` and ``mode_error`` have a
-    column for each mode, in the order in which the eigenvalues were given.
+    column for each eigenvalue, in the order given. With multiplicities, a column of ``mode_error``
+    is the total over that eigenvalue's modes.
     """
 
     sizes: FloatArray
     error: FloatArray
     t: FloatArray
     gamma: FloatArray
-    _spectrum: FloatArray = field(repr=False)  # in units of the top eigenvalue
+    _spectrum: FloatArray = field(repr=False)  # in units of the largest trace of an eigenvalue
     _w: FloatArray = field(repr=False)  # S / (ridge + t), in the same units
     _power: FloatArray = field(repr=False)
     _noise: float = field(repr=False)
+    _counts: FloatArray = field(repr=False)
 
     @cached_property
     def learnt(self) -> FloatArray:
@@ -54,7 +56,7 @@ class LearningCurve:
         for rows in row_blocks(table, BLOCK_ELEMENTS):
             learnt, left = self._shares(rows)
             fitted = np.where(learnt > 0, variance[rows, None], 0.0)
-            table[rows] = self._power * left**2 + learnt**2 * fitted
+            table[rows] = self._power * left**2 + learnt**2 * self._counts * fitted
         return table
 
     def _empty(self, name: str) -> FloatArray:
@@ -74,6 +76,8 @@ def learning_curve(
     sizes: ArrayLike,
     ridge: float = 1.0,
     noise: ArrayLike = 0.0,
+    *,
+    multiplicities: ArrayLike | None = None,
 ) -> LearningCurve:
     """The predicted error of ridge regression on each number ``S`` of labelled rows in ``sizes``.
 
@@ -86,8 +90,13 @@ def learning_curve(
     output; add it to ``error`` to compare with noisy test labels. With no ridge and ``S`` equal to
     the rank, noise makes the error infinite.
 
+    ``multiplicities`` says how many modes share each eigenvalue, from 1 up to 1e308, at no extra
+    cost. ``target_power`` is then the total over those modes.
+
     >>> learning_curve([1.0, 1.0], [1.0, 0.0], sizes=[1], ridge=0).mode_error
     array([[0.375, 0.125]])
+    >>> learning_curve([1.0], [1.0], [25e19], ridge=0, multiplicities=[10**21]).error.round(12)
+    array([0.75])
     """
     given, powers, noises = checked_task(eigenvalues, target_power, noise)
     power, variance = powers.sum(axis=1), float(noises.sum())
@@ -95,11 +104,15 @@ def learning_curve(
     if S.ndim != 1 or (S > MAX_SIZE).any():
         raise ValueError(f"sizes must be a flat list of numbers up to {MAX_SIZE:g}")
 
-    unit = float(given.max()) or 1.0
+    counts = multiplicities_of(given, multiplicities)
+    unit = float((given * counts).max()) or 1.0
     live = given > NEGLIGIBLE * unit
     spectrum = np.where(live, given / unit, 0.0)
-    penalty = min(number("ridge", ridge) / unit, 1 / NEGLIGIBLE)
-    found = solve(spectrum[live], power[live], S, penalty if penalty >= NEGLIGIBLE else 0.0)
+    # No size learns the other modes, but there may be enough of them to act as a ridge.
+    dust = 0.0 if multiplicities is None else float(given[~live] @ counts[~live]) / unit
+    penalty = min(number("ridge", ridge) / unit, 1 / NEGLIGIBLE) + dust
+    penalty = penalty if penalty >= NEGLIGIBLE else 0.0
+    found = solve(spectrum[live], counts[live], power[live], S, penalty)
     if given[~live].any() and (found.w * NEGLIGIBLE > 1e-20).any():
         raise ValueError(
             f"with so small a ridge, these sizes learn eigenvalues under {NEGLIGIBLE:g} of the "
@@ -109,5 +122,5 @@ def learning_curve(
     excess = found.bias + power[~live].sum() + variance * found.g
     with np.errstate(divide="ignore", over="ignore"):
         error = excess / np.where(excess > 0, found.one_minus_g, 1.0)
-        t, gamma = found.t * unit, found.gamma * unit * unit
-    return LearningCurve(S, error, t, gamma, spectrum, found.w, power, variance)
+        t, gamma = (found.t + dust) * unit, found.gamma * unit * unit
+    return LearningCurve(S, error, t, gamma, spectrum, found.w, power, variance, counts)

@@ -3,6 +3,8 @@
 With ``kappa = ridge + t`` and ``w = S / kappa``, mode ``i`` is learnt to the extent
 ``L_i = w lambda_i / (1 + w lambda_i)``, and the equation becomes ``S = ridge w + sum(L_i)``.
 That gives ``S`` explicitly, so one table of it starts every size close to its root.
+
+Each eigenvalue stands for ``counts`` modes, and ``power`` is their total.
 """
 
 from collections.abc import Iterator
@@ -28,41 +30,46 @@ class Solution(NamedTuple):
     one_minus_g: FloatArray  # summed apart, as the subtraction would lose its digits
 
 
-def solve(spectrum: FloatArray, power: FloatArray, S: FloatArray, ridge: float) -> Solution:
+def solve(
+    spectrum: FloatArray, counts: FloatArray, power: FloatArray, S: FloatArray, ridge: float
+) -> Solution:
     """Equation 18 and the sums that follow from it, for eigenvalues that are all positive."""
-    rank = len(spectrum)
+    rank = float(counts.sum())
     rooted = (rank > S) | (ridge > 0 and rank > 0)
     columns = np.empty((len(Solution._fields), len(S)))
     if rooted.any():
-        columns[:, rooted] = _root(spectrum, power, S[rooted], ridge)
+        columns[:, rooted] = _root(spectrum, counts, power, S[rooted], ridge)
     if not rooted.all():
         columns[:, ~rooted] = _all_learnt(rank, S[~rooted])
     return Solution(*columns)
 
 
-def _root(spectrum: FloatArray, power: FloatArray, S: FloatArray, ridge: float) -> Solution:
+def _root(
+    spectrum: FloatArray, counts: FloatArray, power: FloatArray, S: FloatArray, ridge: float
+) -> Solution:
     """Newton's method on ``ridge w + sum(L) = S``.
 
     The left side is concave and increasing in ``w``, so the steps converge from any start.
     """
-    lowest = S / (ridge + spectrum.sum())
-    w = np.maximum(_guess(spectrum, S, ridge, lowest), lowest)
-    weights = np.column_stack([power, spectrum, spectrum**2])
+    traces = spectrum * counts
+    lowest = S / (ridge + traces.sum())
+    w = np.maximum(_guess(spectrum, counts, S, ridge, lowest), lowest)
+    weights = np.column_stack([power, traces, traces * spectrum])
     t, squares = np.empty(len(S)), np.empty((3, len(S)))
     bias, curvature, gamma = squares  # views, which the loop fills
     pending = np.arange(len(S))
     for _ in range(MAX_STEPS):
         at, size = w[pending], S[pending]
         for rows, left in _unlearnt(spectrum, at):
-            t[pending[rows]] = left @ spectrum
+            t[pending[rows]] = left @ traces
             squares[:, pending[rows]] = (np.square(left, out=left) @ weights).T
         shortfall = size - at * (ridge + t[pending])
         slope = at * (ridge + curvature[pending])
         for i in np.flatnonzero(slope < 1e-2 * size):
             # On a plateau the subtraction above loses its digits. Count whole modes apart.
             x = at[i] * spectrum
-            fractions = np.where(x > 1, 1.0, -x) / (1 + x)
-            shortfall[i] = size[i] - np.count_nonzero(x > 1) + fractions.sum() - ridge * at[i]
+            fractions = np.where(x > 1, 1.0, -x) / (1 + x) * counts
+            shortfall[i] = size[i] - counts[x > 1].sum() + fractions.sum() - ridge * at[i]
         step = shortfall / np.where(size > 0, slope, 1.0)
         moving = ~(np.abs(step) <= 1e-12)  # so that NaN does not pass for convergence
         pending = pending[moving]
@@ -75,7 +82,7 @@ def _root(spectrum: FloatArray, power: FloatArray, S: FloatArray, ridge: float) 
     return Solution(w, t, gamma, bias, S * gamma / kappa**2, (ridge + curvature) / kappa)
 
 
-def _all_learnt(rank: int, S: FloatArray) -> Solution:
+def _all_learnt(rank: float, S: FloatArray) -> Solution:
     """The limit with all ``rank`` modes learnt, which holds at no ridge and ``S >= rank``."""
     t, gamma, bias = np.zeros((3, len(S)))
     if not rank:
@@ -83,22 +90,25 @@ def _all_learnt(rank: int, S: FloatArray) -> Solution:
     return Solution(np.full(len(S), np.inf), t, gamma, bias, rank / S, (S - rank) / S)
 
 
-def _guess(spectrum: FloatArray, S: FloatArray, ridge: float, lowest: FloatArray) -> FloatArray:
+def _guess(
+    spectrum: FloatArray, counts: FloatArray, S: FloatArray, ridge: float, lowest: FloatArray
+) -> FloatArray:
     """``w`` at each size, by cubic Hermite interpolation of ``log w`` against ``log S``."""
     if len(S) < 32 or not S.any():
         return lowest
     # Neither the ridge term nor the mode of twice the rank can supply more than all of S.
     beyond = -np.sort(-spectrum)[min(int(2 * S.max()), len(spectrum) - 1)]
-    highest = S.max() / ridge if ridge else len(spectrum) / beyond
-    if 2 * S.max() < len(spectrum):
+    rank, traces = counts.sum(), spectrum * counts
+    highest = S.max() / ridge if ridge else rank / beyond
+    if 2 * S.max() < rank:
         highest = min(highest, 1 / beyond)
     start, stop = np.log([lowest[S > 0].min(), highest])
     points = min(int((stop - start) / TABLE_STEP) + 2, len(S))
     log_w = np.linspace(start, stop + TABLE_STEP, points)
     kappa, slope = np.full((2, points), ridge)
     for rows, left in _unlearnt(spectrum, np.exp(log_w)):
-        kappa[rows] += left @ spectrum
-        slope[rows] += np.square(left, out=left) @ spectrum
+        kappa[rows] += left @ traces
+        slope[rows] += np.square(left, out=left) @ traces
 
     log_S = np.maximum.accumulate(log_w + np.log(kappa))
     position = np.interp(np.log(S, where=S > 0, out=np.zeros(len(S))), log_S, np.arange(points))

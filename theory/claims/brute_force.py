@@ -3,6 +3,7 @@
 scipy is imported where it is used, as most statements are checked without it.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -84,3 +85,23 @@ def far_curve(
     log_g = total(u + 2 * log_learnt) - log_S
     log_bias = total((1 - alpha) * u + wobble * np.cos(u) + 2 * log_unlearnt)
     return log_S, np.logaddexp(log_bias, log_noise + log_g) - np.log1p(-np.exp(log_g))
+
+
+def funk_hecke(
+    gram: Callable[[FloatArray, FloatArray], FloatArray], dimension: int, max_degree: int
+) -> tuple[FloatArray, FloatArray]:
+    """Each degree's eigenvalue and multiplicity on the sphere, by the tanh-sinh rule in the cosine.
+
+    With ``P_k(1) = 1``, they are the mean of the kernel times ``P_k`` and 1 over that of ``P_k^2``.
+    """
+    from scipy.special import eval_jacobi
+
+    steps = np.arange(-256, 257) / 64
+    stretched = np.pi / 2 * np.sinh(steps)
+    cosines, sines = np.tanh(stretched), 1 / np.cosh(stretched)
+    weights = sines ** (dimension - 1) * np.cosh(steps)
+    weights /= weights.sum()
+    degrees, shape = np.arange(max_degree + 1)[:, None], (dimension - 3) / 2
+    zonal = eval_jacobi(degrees, shape, shape, cosines) / eval_jacobi(degrees, shape, shape, 1.0)
+    values = gram(np.eye(1, 2), np.column_stack([cosines, sines]))[0]
+    return zonal @ (weights * values), 1 / (zonal**2 @ weights)

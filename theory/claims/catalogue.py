@@ -1,4 +1,4 @@
-"""Every statement, in the papers' order, and the function that checks them."""
+"""The papers' statements in order, then ours, and the function that checks them."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -14,6 +14,7 @@ from eigendecay.theory.claims.power_laws import def_2_1, def_2_2, def_4_1
 from eigendecay.theory.claims.probe import eq_1, eq_4, eq_16
 from eigendecay.theory.claims.rates import cor_4_3, prop_4_2
 from eigendecay.theory.claims.record import Claim, Report
+from eigendecay.theory.claims.sphere import multiplicities, sphere
 from eigendecay.theory.claims.whitening import prop_3_1
 
 CLAIMS = (
@@ -21,6 +22,7 @@ CLAIMS = (
     *(prop_3_1, remark_a_1, eq_6, eq_8, eq_10, eq_11, eq_13, prop_3_3, prop_3_3_appendix, cor_3_4),
     *(def_4_1, eq_4, prop_4_2, cor_4_3, alg_1, prop_5_1),
     *(eq_16, eq_17, eq_18, eq_20, thm_a_2, circumcentre),
+    *(sphere, multiplicities),
 )
 
 

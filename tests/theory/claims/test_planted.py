@@ -64,6 +64,15 @@ def uncapped(right, alpha, beta, ridge=1.0, noise=0.0):
     return Rate((alpha - 1) / beta) if ridge and not noise else right(alpha, beta, ridge, noise)
 
 
+def capped_at_int64(right, *task, multiplicities=None):
+    capped = multiplicities and [min(count, 2**63 - 1) for count in multiplicities]
+    return right(*task, multiplicities=capped)
+
+
+def variance_of_one_mode(right, *task, **multiplicities):
+    return replace(right(*task, **multiplicities), _counts=1.0)
+
+
 # A property, the function that it checks, and a wrong version that is given the right one first.
 PLANTED = [
     ("descent_rests_at_the_kernel_predictor", "weight_decay", lambda f, *a: f(*a) / 2),
@@ -122,6 +131,12 @@ PLANTED = [
     ("the_curve_ends_as_foretold", "late_error", two_d_for_three),
     ("the_ratio_ends_as_foretold", "error_ratio", ignoring_dimensions),
     ("the_circle_is_found_again", "plane_through", halved_twice),
+    ("quadrature_agrees", "sphere_spectrum", lambda f, k, d, *a, **kw: f(k, d + 1, *a, **kw)),
+    ("quadrature_agrees", "sphere_spectrum", lambda f, *a, **kw: f(*a)),
+    ("quadrature_agrees", "sphere_spectrum", lambda f, *a, **kw: replace(f(*a, **kw), tail=0.0)),
+    ("listing_every_mode_agrees", "learning_curve", lambda f, *a, **kw: f(*a)),
+    ("listing_every_mode_agrees", "learning_curve", capped_at_int64),
+    ("listing_every_mode_agrees", "learning_curve", variance_of_one_mode),
 ]
 
 
