@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from inspect import unwrap
-from traceback import extract_tb
+from traceback import walk_tb
 from typing import Any
 
 import numpy as np
@@ -53,5 +53,6 @@ def summary(error: BaseException, source: Callable[..., Any] | str | None) -> st
     code = getattr(unwrap(source), "__code__", None) if callable(source) else None
     file = code.co_filename if code else source
     text = f"{type(error).__name__}: {str(error).strip()}".removesuffix(": ")
-    lines = [frame.lineno for frame in extract_tb(error.__traceback__) if frame.filename == file]
+    steps = walk_tb(error.__traceback__)
+    lines = [line for frame, line in steps if frame.f_code.co_filename == file]
     return f"{text} ({file}, line {lines[-1]})" if lines else text
