@@ -8,12 +8,12 @@ from torch import Tensor
 from torch.nn.functional import normalize, one_hot
 
 from eigendecay.estimators.spectrum.collapse import collapsed_to
-from eigendecay.estimators.spectrum.covariance import Spectrum
 from eigendecay.experiments.compact_values import digits
 from eigendecay.experiments.data.images import Framing, Images
 from eigendecay.experiments.data.sources import Data
 from eigendecay.experiments.objectives.base import Objective
 from eigendecay.experiments.runtime.hardware import autocast
+from eigendecay.experiments.spectrum_monitor import SpectrumMonitor
 from eigendecay.experiments.training.batches import ready
 from eigendecay.experiments.training.inputs import by_labelling
 
@@ -53,7 +53,9 @@ def ridge_probe(train: Tensor, labels: Tensor, test: Tensor) -> Tensor:
 
 def describe(features: Tensor) -> dict[str, Any]:
     """The covariance's spectrum, and the variance of the features once cut to unit length."""
-    spectrum = Spectrum.from_features(features.cpu().numpy(), standardize=False, keep_outliers=True)
+    monitor = SpectrumMonitor(standardize=False, max_rows=max(len(features), 2), distributed=False)
+    monitor.update(features)
+    spectrum = monitor.spectrum()
     return {
         "nesum": float(spectrum.nesum),
         "beta": float(spectrum.beta) if np.isfinite(spectrum.beta) else None,

@@ -68,6 +68,8 @@ class Config(Validated):
     scaled_loss: bool = True
     patch_size: int | None = None
     schedule: str = "cosine"
+    beta: float | None = None
+    beta_weight: float = 1.0
 
     def __post_init__(self) -> None:
         if isinstance(self.views, dict):
@@ -83,7 +85,8 @@ class Config(Validated):
             choose("views", self.views, ("auto", *VIEWS))
         self._within(0, 1, "momentum", "teacher_momentum", "warmup", "mean")
         self._within(0, math.inf, "rho", "margin", "weight_decay", "checkpoint_seconds")
-        self._within(0, math.inf, "epochs", "seed")
+        self._within(0, math.inf, "epochs", "seed", "beta")
+        self._within(0, math.inf, "beta_weight", open_below=True)
         self._within(
             0, math.inf, "lr", "predictor_lr_factor", "temperature", "std", open_below=True
         )

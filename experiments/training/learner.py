@@ -1,6 +1,7 @@
 """A network with its optimiser: one step of training, and all the state that a step changes."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import cast
 
 import torch
@@ -13,6 +14,7 @@ from eigendecay.experiments.objectives.base import Objective
 from eigendecay.experiments.runtime.distributed import average, parallel, world_size
 from eigendecay.experiments.runtime.hardware import Graphed, autocast
 from eigendecay.experiments.training.optimizers import Optimizers
+from eigendecay.experiments.training.steering import Steering
 from eigendecay.experiments.training.views import render
 
 
@@ -37,6 +39,11 @@ class Learner:
         if config.compile:
             self.loss = torch.compile(self.loss, dynamic=False)
             self.render = torch.compile(render, dynamic=False)
+
+        self.steering = None
+        if config.beta is not None:
+            self.steering = Steering(config.beta, config.beta_weight).to(device)
+            self.loss = partial(self.steering, model, self.loss)
 
         self.new_batch_norms = [layer for layer in model.modules() if _is_new_batch_norm(layer)]
         self.optimizers = Optimizers(model, device, graphed)
@@ -71,9 +78,13 @@ class Learner:
 
     def state(self) -> dict[str, Tensor]:
         tensors = {f"model.{name}": tensor for name, tensor in self.model.state_dict().items()}
+        if self.steering:
+            tensors |= self.steering.state_dict(prefix="steering.")
         return tensors | {f"optimizer.{k}": tensor for k, tensor in self.optimizers.state().items()}
 
     def restore(self, stored: Callable[[str], Mapping[str, Tensor]], source: object) -> None:
         """Take up a ``state``, of which ``stored(prefix)`` gives the part under a prefix."""
         load_strictly(self.model, stored("model."), source)
+        if self.steering:
+            self.steering.load_state_dict(stored("steering."))
         self.optimizers.restore(stored("optimizer."))

@@ -70,7 +70,8 @@ def train(config, monkeypatch=None, plant=lambda model: None):
 @pytest.mark.parametrize(
     "changes",
     [{"method": method, "optimizer": "sgd"} for method in methods()]
-    + [{"method": "byol", "precision": "bfloat16"}, pytest.param(FAST, id="fast")],
+    + [{"method": "byol", "precision": "bfloat16"}, pytest.param(FAST, id="fast")]
+    + [{"method": "moco", "beta": 1, "precision": "bfloat16"}],
     ids=str,
 )
 def test_replaying_a_recorded_step_trains_exactly_as_running_it(changes, monkeypatch):

@@ -1,0 +1,17 @@
+"""Checking a batch of features from someone's training loop, without reading its values."""
+
+from torch import Tensor
+
+
+def checked(features: Tensor, width: int) -> Tensor:
+    """``features``, if they are (rows, dim) and as wide as the earlier batches, where ``width``."""
+    if not isinstance(features, Tensor):
+        raise ValueError(f"features must be a tensor, got {type(features).__name__}")
+    if features.ndim != 2 or not features.shape[1]:
+        raise ValueError(
+            f"features must have the shape (rows, dim), got {tuple(features.shape)}:"
+            " pool or flatten them"
+        )
+    if width and features.shape[1] != width:
+        raise ValueError(f"this batch has {features.shape[1]} features, the earlier ones {width}")
+    return features
