@@ -11,7 +11,6 @@ from threadpoolctl import threadpool_limits
 
 import labelling
 from eigendecay import PMPClassifier, Pool
-from eigendecay.estimators.classifier.reason import TOO_NEAT
 from protocol import Task
 
 # Labels per class, on average.
@@ -41,7 +40,7 @@ def trial(task, pool, way, seed):
     held_out = np.mean([label == answer for label, answer in found.outcomes])
     low, high = found.accuracy_interval
     return 100 * np.array(
-        [found.accuracy - truth, held_out - truth, low <= truth <= high, TOO_NEAT in found.reason]
+        [found.accuracy - truth, held_out - truth, low <= truth <= high, found.too_neat]
     )
 
 

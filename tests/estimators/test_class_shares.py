@@ -5,7 +5,6 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.preprocessing import StandardScaler
 
 from eigendecay import PMPClassifier, Pool, forecast
-from eigendecay.estimators.classifier.reason import GUESSING
 
 
 @pytest.mark.parametrize(("each", "more"), [(1, 10), (2, 20), (5, 50)])
@@ -46,18 +45,18 @@ def test_random_labels_keep_a_long_tail_long(dinov2):
 def test_it_says_when_it_is_no_better_than_guessing(dinov2, per_class):
     X, y, *_ = dinov2
     pool, rows = Pool(X), per_class(y, 5)
-    assert GUESSING not in PMPClassifier().fit(X[rows], y[rows], pool).selection_.reason
+    assert not PMPClassifier().fit(X[rows], y[rows], pool).selection_.guessing
     for seed in range(5):
         shuffled = np.random.default_rng(seed).permutation(y[rows])
-        assert GUESSING in PMPClassifier().fit(X[rows], shuffled, pool).selection_.reason
+        assert PMPClassifier().fit(X[rows], shuffled, pool).selection_.guessing
 
 
 def test_always_naming_the_common_class_is_guessing(dinov2):
     X, y, *_ = dinov2
     noise = PMPClassifier().fit(X[:1500], np.arange(1500) % 10 == 0, X).selection_
     assert noise.accuracy > 0.85
-    assert GUESSING in noise.reason
-    assert GUESSING not in PMPClassifier().fit(X[:300], y[:300] == 3, X).selection_.reason
+    assert noise.guessing
+    assert not PMPClassifier().fit(X[:300], y[:300] == 3, X).selection_.guessing
 
 
 def long_tail(X, y, seed):

@@ -3,7 +3,6 @@ import pytest
 from sklearn.datasets import load_breast_cancer, load_digits
 
 from eigendecay import PMPClassifier, Pool, Spectrum, forecast
-from eigendecay.estimators.classifier.reason import TOO_NEAT
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +48,7 @@ def test_predictions_fed_back_are_noticed_and_widen_the_interval(
     predicted = PMPClassifier().fit(X[first], y[first], pool).predict(X[:count])
     model = PMPClassifier(loss=loss).fit(X[:count], predicted, pool)
     low, high = model.selection_.accuracy_interval
-    assert TOO_NEAT in model.selection_.reason
+    assert model.selection_.too_neat
     assert low < model.score(test, truth) < high
 
 
@@ -63,7 +62,7 @@ def test_true_labels_that_look_too_neat_keep_their_estimate(kind, count):
         y = np.argmax(X @ rng.normal(size=(20, 10)), axis=1)
     model = PMPClassifier().fit(X[:count], y[:count], X)
     assert abs(miss(model, X[count:], y[count:])) < 0.1
-    assert count > 50 or TOO_NEAT not in model.selection_.reason
+    assert count > 50 or not model.selection_.too_neat
 
 
 def test_the_forecast_warns_of_predictions_fed_back(dinov2, pool, per_class):
@@ -78,7 +77,7 @@ def test_the_forecast_warns_of_predictions_fed_back(dinov2, pool, per_class):
 def test_true_labels_of_an_easy_task_are_trusted(load):
     X, y = load(return_X_y=True)
     model = PMPClassifier().fit(X[::3], y[::3], X)
-    assert TOO_NEAT not in model.selection_.reason
+    assert not model.selection_.too_neat
     assert abs(miss(model, X[1::3], y[1::3])) < 0.05
 
 

@@ -95,7 +95,6 @@ def fit(
     from eigendecay.cli.labels import training_rows
     from eigendecay.cli.outliers import naming_pool_outliers
     from eigendecay.estimators.classifier.probe import Probe
-    from eigendecay.estimators.classifier.reason import GUESSING, TOO_NEAT
     from eigendecay.files.embeddings import read_embeddings, read_pool
 
     data = read_embeddings(
@@ -116,9 +115,8 @@ def fit(
     counts = np.unique(y, return_counts=True)[1]
     pooled = len(data.X if rows is None else rows)
     if as_json:
-        for doubt in (GUESSING, TOO_NEAT):
-            if doubt in model.selection_.reason:
-                note(f"warning: {doubt}")
+        for doubt in model.selection_.doubts:
+            note(f"warning: {doubt}")
         print_json(
             {"model": str(path), "figure": str(next(iter(pictures)))}
             | {"confusion_figure": str(next(iter(confusions))), "features": X.shape[1]}

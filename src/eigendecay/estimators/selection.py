@@ -6,6 +6,16 @@ import numpy as np
 
 from eigendecay.arrays import FloatArray, IntArray
 
+GUESSING = (
+    "On held-out labels, the model may be no better than guessing. Check that the labels belong to "
+    "these rows. If they do, more labels or another encoder are needed."
+)
+TOO_NEAT = (
+    "The labels are easier to learn than real classes usually are on such a pool. If they include "
+    "a model's predictions, or cover only its surest rows, the estimate is too high: expect the "
+    "lower end of the interval. If they are true labels of ordinary rows, the estimate stands."
+)
+
 
 @dataclass(frozen=True)
 class Candidate:
@@ -49,6 +59,21 @@ class Selection:
     outcomes: tuple[tuple[int, int], ...] = field(default=(), repr=False)
     class_count: int = 0
     graph_gain: float | None = None
+
+    @property
+    def doubts(self) -> tuple[str, ...]:
+        """The lines of ``reason`` that warn against trusting the model or its ``accuracy``."""
+        return tuple(line for line in self.reason.splitlines() if line in (GUESSING, TOO_NEAT))
+
+    @property
+    def guessing(self) -> bool:
+        """Whether the model may be no better than guessing on the held-out labels."""
+        return GUESSING in self.doubts
+
+    @property
+    def too_neat(self) -> bool:
+        """Whether the labels are so easy to learn that they may be a model's predictions."""
+        return TOO_NEAT in self.doubts
 
     @property
     def confusion(self) -> IntArray:

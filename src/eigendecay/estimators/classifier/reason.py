@@ -6,17 +6,7 @@ import numpy as np
 
 from eigendecay.estimators.classifier.pool_accuracy import Estimate
 from eigendecay.estimators.classifier.problem import Head, Problem
-from eigendecay.estimators.selection import Candidate
-
-GUESSING = (
-    "On held-out labels, the model may be no better than guessing. Check that the labels belong to "
-    "these rows. If they do, more labels or another encoder are needed."
-)
-TOO_NEAT = (
-    "The labels are easier to learn than real classes usually are on such a pool. If they include "
-    "a model's predictions, or cover only its surest rows, the estimate is too high: expect the "
-    "lower end of the interval. If they are true labels of ordinary rows, the estimate stands."
-)
+from eigendecay.estimators.selection import GUESSING, TOO_NEAT, Candidate
 
 
 def reason(

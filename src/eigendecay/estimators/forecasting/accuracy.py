@@ -10,9 +10,9 @@ from eigendecay.arrays import Array, FloatArray, IntArray, column_names
 from eigendecay.estimators.classifier.examples import examples
 from eigendecay.estimators.classifier.fitting import fit_classifier
 from eigendecay.estimators.classifier.pool import Pool
-from eigendecay.estimators.classifier.reason import GUESSING, TOO_NEAT
 from eigendecay.estimators.classifier.search import Grid
 from eigendecay.estimators.forecasting.learning import HORIZON, Learning
+from eigendecay.estimators.selection import GUESSING, TOO_NEAT
 from eigendecay.theory.checks import positive
 from eigendecay.theory.separation import accuracy_at
 
@@ -111,12 +111,12 @@ def forecast(
     labels, classes = len(given.X), len(given.classes)
     counts = _checked_sizes(sizes, labels, classes)
     model = fit_classifier(given, Grid(), propagate)
-    if TOO_NEAT in model.selection.reason:
+    if model.selection.too_neat:
         warnings.warn(TOO_NEAT, stacklevel=2)
     learning = Learning.of(given, model)
     grid = np.union1d(np.geomspace(classes, HORIZON * labels, 200), labels)
     outlook = Outlook(labels, learning.classes, grid, learning.separations(grid, suggested))
-    holds = {GUESSING: GUESSING in model.selection.reason, ROUGH: model.selection.accuracy is None}
+    holds = {GUESSING: model.selection.guessing, ROUGH: model.selection.accuracy is None}
     return replace(outlook.at(counts), doubts=tuple(doubt for doubt in holds if holds[doubt]))
 
 
