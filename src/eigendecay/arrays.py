@@ -117,9 +117,11 @@ def column_names(table: object) -> tuple[str, ...] | None:
     return None if names is None else tuple(map(str, names))
 
 
-def check_columns(first: tuple[str, ...] | None, second: tuple[str, ...] | None) -> None:
+def check_columns(
+    first: tuple[str, ...] | None, second: tuple[str, ...] | None, both: str = "the data frames"
+) -> None:
     if first and second and first != second:
-        raise ValueError("the data frames must have the same columns, in the same order")
+        raise ValueError(f"{both} must have the same columns, in the same order")
 
 
 def row_blocks(rows: Array, elements: int = 2**25) -> Iterator[slice]:

@@ -12,6 +12,7 @@ from eigendecay.arrays import (
     FloatArray,
     IntArray,
     check_classes,
+    check_columns,
     check_finite,
     column_names,
     feature_matrix,
@@ -84,15 +85,17 @@ def examples(
     if weights is not None and X_unlabeled is None and not unlabelled:
         labelled, labels, weights = merged(labelled, labels, weights)
 
-    _check_columns(X_unlabeled, rows.shape[1], tuple(names))
+    columns = tuple(names)
     if isinstance(X_unlabeled, Spectrum):
+        _check_features(len(X_unlabeled.mean), X_unlabeled.moments.columns, rows, columns)
         return Examples(labelled, classes, labels, X_unlabeled, weights)
-    pool, added = _pool(rows if unlabelled else labelled, X_unlabeled, must_join=unlabelled)
+    pool, added = _pool(rows if unlabelled else labelled, columns, X_unlabeled, unlabelled)
     pool = pool.admitting(labelled, labels)
     outliers = pool.spectrum.outliers
     report("X_unlabeled", outliers[outliers < len(pool.rows) - added])
-    report("X", pool.fence.outside(rows))
-    return Examples(pool.fence.pulled_in(labelled), classes, labels, pool, weights)
+    report("X", far := outliers if pool.rows is rows else pool.fence.outside(rows))
+    labelled = pool.fence.pulled_in(labelled) if len(far) else labelled
+    return Examples(labelled, classes, labels, pool, weights)
 
 
 def encode_labels(y: Array) -> tuple[Array, IntArray]:
@@ -116,13 +119,14 @@ def encode_labels(y: Array) -> tuple[Array, IntArray]:
     return classes, labels
 
 
-def _pool(X: Array, given: Any, must_join: bool) -> tuple[Pool, int]:
+def _pool(X: Array, names: tuple[str, ...], given: Any, must_join: bool) -> tuple[Pool, int]:
     """The pool, and how many rows of ``X`` it gained at its end. A small one gains all it lacks."""
     rows = given.rows if isinstance(given, Pool) else untensored(given)
     if rows is None or np.shape(rows)[:1] == (0,):
         return Pool(X), len(X)
     rows = feature_matrix("X_unlabeled", rows)
-    _check_width(rows.shape[1], X.shape[1])
+    columns = given.spectrum.moments.columns if isinstance(given, Pool) else column_names(given)
+    _check_features(rows.shape[1], columns, X, names)
     if must_join or len(rows) < max(len(X), 2 * X.shape[1]):
         lacking = X[~np.isin(fingerprints(X), fingerprints(finite("X_unlabeled", rows)))]
         if len(lacking):
@@ -130,16 +134,10 @@ def _pool(X: Array, given: Any, must_join: bool) -> tuple[Pool, int]:
     return given if isinstance(given, Pool) else Pool(rows), 0
 
 
-def _check_columns(given: Any, width: int, names: tuple[str, ...]) -> None:
-    spectrum = given.spectrum if isinstance(given, Pool) else given
-    if isinstance(spectrum, Spectrum):
-        _check_width(len(spectrum.mean), width)
-    columns = spectrum.moments.columns if isinstance(spectrum, Spectrum) else column_names(given)
-    if columns and names not in ((), columns):
-        _check_width(len(columns), width)
-        raise ValueError("X_unlabeled must have the same columns as X, in the same order")
-
-
-def _check_width(pool: int, labelled: int) -> None:
-    if pool != labelled:
-        raise ValueError(f"X_unlabeled has {pool} features, but X has {labelled}")
+def _check_features(
+    width: int, columns: tuple[str, ...] | None, X: Array, names: tuple[str, ...]
+) -> None:
+    """Refuse a pool, of this ``width`` and these ``columns``, that does not match ``X``."""
+    if width != X.shape[1]:
+        raise ValueError(f"X_unlabeled has {width} features, but X has {X.shape[1]}")
+    check_columns(names, columns, "X and X_unlabeled")

@@ -1,5 +1,7 @@
 """Which labelled rows are held out together."""
 
+from typing import NamedTuple, Self
+
 import numpy as np
 
 from eigendecay.arrays import Array, FloatArray, IntArray
@@ -26,8 +28,35 @@ def training_folds(labels: IntArray, keys: Array, shares: FloatArray | None = No
     array([[0, 1, 0, 1, 1],
            [1, 0, 1, 0, 1]])
     """
-    _, first, group = np.unique(keys, return_index=True, return_inverse=True)
-    sizes = np.bincount(labels[first], minlength=labels.max() + 1)
+    return _folds(labels, _Distinct.of(labels, keys), shares)
+
+
+def validation_folds(labels: IntArray, keys: Array, shares: FloatArray) -> Array:
+    """The ``training_folds``, or none if their held-out rows would not stand for the pool.
+
+    For that they need two classes, and three quarters of the pool by the classes' ``shares``.
+    Otherwise the best setting would be whichever favours the classes that have several rows.
+    """
+    distinct = _Distinct.of(labels, keys)
+    folds, several = _folds(labels, distinct, shares), distinct.sizes > 1
+    return folds if several.sum() > 1 and shares @ several > 0.749 else folds[:0]
+
+
+class _Distinct(NamedTuple):
+    """Each group of copies' ``first`` row, each row's ``group``, and the groups per class."""
+
+    first: IntArray
+    group: IntArray
+    sizes: IntArray
+
+    @classmethod
+    def of(cls, labels: IntArray, keys: Array) -> Self:
+        _, first, group = np.unique(keys, return_index=True, return_inverse=True)
+        return cls(first, group, np.bincount(labels[first], minlength=labels.max() + 1))
+
+
+def _folds(labels: IntArray, distinct: _Distinct, shares: FloatArray | None) -> Array:
+    first, group, sizes = distinct
     order = np.lexsort((first, labels[first]))
     order = order[sizes[labels[first[order]]] > 1]
     if not len(order):
@@ -44,15 +73,3 @@ def training_folds(labels: IntArray, keys: Array, shares: FloatArray | None = No
         lost = np.bincount(labels, used) == 0
         used |= np.isin(group, group[lost[labels]])
     return np.asarray(train[~train.all(axis=1)])
-
-
-def validation_folds(labels: IntArray, keys: Array, shares: FloatArray) -> Array:
-    """The ``training_folds``, or none if their held-out rows would not stand for the pool.
-
-    For that they need two classes, and three quarters of the pool by the classes' ``shares``.
-    Otherwise the best setting would be whichever favours the classes that have several rows.
-    """
-    folds = training_folds(labels, keys, shares)
-    _, first = np.unique(keys, return_index=True)
-    several = np.bincount(labels[first], minlength=len(shares)) > 1
-    return folds if several.sum() > 1 and shares @ several > 0.749 else folds[:0]
