@@ -86,8 +86,9 @@ def predict(
 
     def rows() -> Iterator[list[str]]:
         classifier, data = inputs()
-        blocks = list(row_blocks(data.X, 2**21))
-        chances = (classifier.predict_proba(data.X[block]) for block in blocks)
+        blocks = list(row_blocks(data.X, 2**19))
+        # From float32 rows, the last of the six digits would depend on the rows beside them.
+        chances = (classifier.predict_proba(data.X[block].astype(float)) for block in blocks)
         scores = (classifier.novelty(data.X[block]) for block in blocks)
         novelty = scores if classifier.has_novelty_ else None
         ids = dict(data.ids)

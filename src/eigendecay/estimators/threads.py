@@ -5,6 +5,7 @@ waits for its slowest thread, and the whole takes several times as long as on on
 """
 
 import sys
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from functools import cache
 from threading import Lock
@@ -45,6 +46,14 @@ def threads_for(rows: Array, outputs: int = 1) -> AbstractContextManager[None]:
     """A context for decomposing or fitting ``rows``. If they are small, BLAS gets one thread."""
     large = min(rows.shape) >= LARGE_SIDE or rows.size * outputs >= LARGE_PRODUCT
     return nullcontext() if large else _ONE_THREAD
+
+
+def threads_for_blocks(
+    rows: Array, blocks: Sequence[slice], outputs: int
+) -> AbstractContextManager[None]:
+    """A context for multiplying each block in turn. A lone product is not worth the switch."""
+    many_small = len(blocks) > 1 and rows[blocks[0]].size * outputs < LARGE_PRODUCT
+    return _ONE_THREAD if many_small else nullcontext()
 
 
 @cache

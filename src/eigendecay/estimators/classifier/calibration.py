@@ -12,7 +12,8 @@ MAX_STEPS = 30
 
 
 def softmax(scores: Array, axis: int = 0) -> Array:
-    odds = np.exp(scores - scores.max(axis=axis, keepdims=True))
+    odds = scores - scores.max(axis=axis, keepdims=True)
+    np.exp(odds, out=odds)
     odds /= odds.sum(axis=axis, keepdims=True)
     return np.asarray(odds)
 

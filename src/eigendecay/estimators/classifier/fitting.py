@@ -25,8 +25,11 @@ from eigendecay.estimators.classifier.weights import (
 )
 from eigendecay.estimators.selection import Candidate, Selection
 from eigendecay.estimators.spectrum.covariance import Spectrum
-from eigendecay.estimators.spectrum.mapping import mapped
+from eigendecay.estimators.spectrum.mapping import mapped, mapped_in_single
 from eigendecay.estimators.threads import threads_for
+
+# Logits closer than this are too close for float32 to say which is the larger.
+CLOSE_CALL = 1e-3
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,20 @@ class Fitted:
     class_shares: FloatArray | None
 
     def scores(self, rows: Array) -> FloatArray:
-        """One column for each row of ``coef``."""
+        """One column for each row of ``coef``. The likeliest class is that found in float64."""
+        quick = mapped_in_single(rows, [self.coef.T]) if self.votes is None else None
+        if quick is None:
+            return self._exact_scores(rows)
+        # Whatever goes across a few classes is much faster if each class's scores are contiguous.
+        out = quick.astype(np.float64, order="F" if len(self.coef) < 32 else "C")
+        out += self.intercept
+        close = _close_calls(out)
+        for block in row_blocks(rows, 2**20):
+            if len(chosen := close[block]):
+                out[chosen] = self._exact_scores(rows[chosen])
+        return out
+
+    def _exact_scores(self, rows: Array) -> FloatArray:
         out = mapped(rows, [self.coef.T])
         out += self.intercept
         if self.votes is not None:
@@ -54,7 +70,15 @@ class Fitted:
 
     def logits(self, rows: Array) -> FloatArray:
         scores = self.scores(rows)
-        return np.column_stack([np.zeros(len(rows)), scores]) if len(self.coef) == 1 else scores
+        return np.vstack([np.zeros(len(rows)), scores.T]).T if len(self.coef) == 1 else scores
+
+
+def _close_calls(scores: FloatArray) -> Array:
+    """The numbers of the rows whose two likeliest classes are nearly tied."""
+    if scores.shape[1] == 1:
+        return np.flatnonzero(np.abs(scores) < CLOSE_CALL)
+    leaders = scores > scores.max(axis=1, keepdims=True) - CLOSE_CALL
+    return np.flatnonzero(leaders.sum(axis=1, dtype=np.uint16) > 1)
 
 
 def fit_classifier(

@@ -16,6 +16,7 @@ from eigendecay.estimators.classifier.neighbours import unit
 from eigendecay.estimators.classifier.pool import Pool
 from eigendecay.estimators.classifier.problem import Problem
 from eigendecay.estimators.spectrum.outliers import SAMPLE_ROWS, TRIM
+from eigendecay.estimators.threads import threads_for_blocks
 
 MOST_ROWS = 200
 MARGIN = 1.5
@@ -57,20 +58,22 @@ class Novelty:
 
     def __call__(self, rows: Array) -> FloatArray:
         scores = np.empty(len(rows))
-        for block in row_blocks(rows, min(max(self.directions.size, 2**16), 2**22)):
-            scores[block] = self._scores(finite("X", rows[block].astype(np.float64), block.start))
+        blocks = list(row_blocks(rows, min(max(self.directions.size, 2**16), 2**22)))
+        with threads_for_blocks(rows, blocks, self.directions.size // rows.shape[1]):
+            for block in blocks:
+                scores[block] = self._scores(rows[block], block.start)
         return scores
 
     @np.errstate(all="ignore")
-    def _scores(self, rows: FloatArray) -> FloatArray:
-        """``rows`` is overwritten, which keeps the work in the cache."""
-        raw, (classes, rank, width) = _lengths(rows), self.directions.shape
+    def _scores(self, given: Array, first_row: int) -> FloatArray:
+        rows, (classes, rank, width) = given.astype(np.float64), self.directions.shape
+        if not np.isfinite(raw := _lengths(rows)).all():
+            finite("X", given, first_row)
         rows -= self.mean
         rows *= self.scaling
-        lengths = _lengths(rows)
-        rows *= (1 / np.where(lengths > 0, lengths, 1))[:, None]
-        along = rows.astype(np.float32) @ self.directions.reshape(-1, width).T
-        along = along.reshape(len(rows), classes, rank)
+        lengths, units = _lengths(rows), np.empty(rows.shape, np.float32)
+        np.multiply(rows, 1 / np.where(lengths > 0, lengths, 1)[:, None], out=units)
+        along = (units @ self.directions.reshape(-1, width).T).reshape(len(rows), classes, rank)
         along[:, :, 0] = along[:, :, 0].clip(0)  # Opposite a class is not near it.
         likeness = np.sqrt(np.einsum("ncr,ncr->nc", along, along).max(axis=1))
         shortest, longest = self.limits
@@ -89,4 +92,4 @@ def _directions(rows: Array) -> Array:
 
 
 def _lengths(rows: Array) -> FloatArray:
-    return np.asarray(np.sqrt(np.einsum("ij,ij->i", rows, rows, dtype=np.float64)))
+    return np.asarray(np.sqrt(np.vecdot(rows, rows, dtype=np.float64)))

@@ -1,4 +1,4 @@
-"""First and second moments in float64, gathered in one pass and mergeable across shards."""
+"""First and second moments, gathered in blocks and mergeable across shards."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -19,12 +19,11 @@ from eigendecay.arrays import (
     row_blocks,
 )
 from eigendecay.estimators.spectrum.outliers import Fence
+from eigendecay.estimators.spectrum.rounding import Rounding
+from eigendecay.estimators.spectrum.single_precision import CACHE_ELEMENTS, single_scatter
 
 # Up to this many rows per feature, the rows are cheaper to keep and decompose than their scatter.
 WIDE = 0.75
-CACHE_ELEMENTS = 2**16
-# Stored bits of the fraction in bfloat16, float16 and float32.
-NARROW_FORMATS = (7, 10, 23)
 
 
 @dataclass(frozen=True)
@@ -50,6 +49,15 @@ class Moments:
     def of(cls, X: ArrayLike, name: str = "X", fence: Fence | None = None) -> Self:
         """The moments of the rows inside ``fence``, read in blocks: a memory map stays on disk."""
         rows = feature_matrix(name, X)
+        if (found := single_scatter(rows, fence)) is None:
+            return replace(cls._in_double(rows, name, fence), columns=column_names(X))
+        mean, scatter, rounding, outliers = found
+        count, root = len(rows) - len(outliers), np.empty((0, len(mean)))
+        bits, whole = rounding.bits, rounding.whole
+        return cls(count, mean, scatter, root, bits, whole, column_names(X), outliers)
+
+    @classmethod
+    def _in_double(cls, rows: Array, name: str, fence: Fence | None) -> Self:
         # Eight rows per feature make merging cheap, and keep narrow blocks in the cache.
         blocks = list(row_blocks(rows, min(max(8 * rows.shape[1] ** 2, 2**19), 2**25)))
         buffer, outliers = np.empty(rows[blocks[0]].shape), [np.arange(0)]
@@ -68,24 +76,22 @@ class Moments:
                     yield part
 
         total: Self = reduce(cls.__add__, parts())
-        return replace(total, columns=column_names(X), outliers=np.concatenate(outliers))
+        return replace(total, outliers=np.concatenate(outliers))
 
     @classmethod
     def _of_block(cls, rows: Array, buffer: FloatArray) -> Self:
         block, origin = buffer[: len(rows)], rows[0].astype(np.float64)
-        used, whole, total = 1 << 52, True, np.zeros(len(origin))
+        rounding, total = Rounding(), np.zeros(len(origin))
         with np.errstate(invalid="ignore", over="ignore"):
             for chunk in row_blocks(rows, CACHE_ELEMENTS):
                 part = block[chunk]
                 part[:] = rows[chunk]
-                used |= int(np.bitwise_or.reduce(part.view(np.uint64), axis=None))
-                whole = whole and np.array_equal(part, np.rint(part))
+                rounding.see(rows[chunk])
                 part -= origin  # Measuring from the first row makes a constant column exactly zero.
                 total += part.sum(axis=0)
             shift = total / len(block)
             block -= shift
-            bits = 53 - (used & -used).bit_length()
-            return cls(len(block), origin + shift, *_gathered(block), bits, whole)
+            return cls(len(block), origin + shift, *_gathered(block), rounding.bits, rounding.whole)
 
     def __add__(self, other: Self) -> Self:
         if len(other.mean) != len(self.mean):
@@ -109,12 +115,8 @@ class Moments:
 
     @property
     def epsilon(self) -> float:
-        """The relative spacing of the format that the values were rounded to.
-
-        It is read from the values, so float16 features that were widened still count as float16.
-        Integers count as exact.
-        """
-        return 2.0 ** -(self.bits if self.bits in NARROW_FORMATS and not self.whole else 52)
+        """The relative spacing of the format that the values were rounded to."""
+        return Rounding(self.bits, self.whole).epsilon
 
 
 def _gathered(

@@ -71,8 +71,10 @@ class Fence:
             return cls(np.zeros(rows.shape[1], dtype), np.zeros(rows.shape[1], dtype), np.inf)
         if count > SAMPLE_ROWS:
             rows = rows[np.sort(np.random.default_rng(0).choice(count, SAMPLE_ROWS, replace=False))]
-        sample, cut = rows.astype(dtype), int(TRIM * len(rows))
-        columns = np.array(sample.T, order="C")
+        sample, cut = rows.astype(dtype, copy=False), int(TRIM * len(rows))
+        columns = np.empty(sample.shape[::-1], dtype)
+        for start in range(0, len(sample), 32):  # In one go, most reads would miss the cache.
+            columns[:, start : start + 32] = sample[start : start + 32].T
         columns.sort()
         with np.errstate(all="ignore"):
             fence = cls(columns[:, len(rows) // 2].copy(), _weights(columns, cut), np.inf)
@@ -90,10 +92,14 @@ class Fence:
                 found[block] = np.abs(gaps, out=gaps) @ self.weights
         return found
 
-    def outside(self, rows: Array) -> IntArray:
-        """The outliers' row numbers. NaN and infinity are left in, for the caller to refuse."""
-        far = np.flatnonzero(self.distances(rows) > self.limit)
-        return far[np.isfinite(rows[far]).all(axis=1)]
+    def outside(self, rows: Array, gaps: Array | None = None) -> IntArray:
+        """The outliers' row numbers. NaN and infinity are left in, for the caller to refuse.
+
+        ``gaps`` is ``rows - centre``, if the caller has it.
+        """
+        distances = self.distances(rows) if gaps is None else np.abs(gaps) @ self.weights
+        (far,) = (distances > self.limit).nonzero()
+        return far[np.isfinite(rows[far]).all(axis=1)] if len(far) else far
 
     def admitting(self, rows: Array, labels: IntArray) -> Self:
         """Widened for any class that lies outside, as two or more of its rows must show."""

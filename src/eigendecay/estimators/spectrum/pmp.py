@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from eigendecay.arrays import Array, FloatArray, untensored
 from eigendecay.estimators.spectrum.covariance import Spectrum
 from eigendecay.estimators.spectrum.gains import safe_gains
-from eigendecay.estimators.spectrum.mapping import mapped
+from eigendecay.estimators.spectrum.mapping import mapped, mapped_in_single
 from eigendecay.theory.pmp import check_settings
 
 
@@ -95,8 +95,11 @@ class PMP(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignor
         """The mapped rows: float32 for float16 and float32 input, and otherwise float64."""
         check_is_fitted(self)
         rows = validate_data(self, untensored(X), reset=False, ensure_all_finite=False)
-        dtype = np.float32 if rows.dtype in (np.float16, np.float32) else np.float64
-        return mapped(rows, self._map.factors, self.mean_, dtype)
+        factors, mean = self._map.factors, self._map.spectrum.mean
+        if rows.dtype not in (np.float16, np.float32):
+            return mapped(rows, factors, mean)
+        quick = mapped_in_single(rows, factors, mean)
+        return mapped(rows, factors, mean, np.float32) if quick is None else quick
 
     @property
     def spectrum_(self) -> Spectrum:
