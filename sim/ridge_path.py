@@ -31,16 +31,28 @@ def ridge_path(X: FloatArray, Y: FloatArray, sizes: IntArray, ridge: float) -> F
     return weights[inverse]
 
 
-def _dual_path(X: FloatArray, Y: FloatArray, sizes: IntArray, ridge: float) -> FloatArray:
-    """The Cholesky factor of a kernel holds that of each leading block, so one serves all sizes."""
-    n = sizes[-1]
-    kernel = dsyrk(1.0, X[:n].T, trans=True, lower=True)
+def dual_weights(kernel: FloatArray, Y: FloatArray, sizes: IntArray, ridge: float) -> FloatArray:
+    """Each row's weight in the kernel ridge fit to the first ``S`` rows: (sizes, outputs, rows).
+
+    The Cholesky factor of ``kernel`` holds that of each leading block, so one serves all sizes.
+    Only the lower triangle is read, and ``kernel`` is overwritten.
+    """
+    n = len(kernel)
     kernel[np.diag_indices(n)] += ridge
-    factor = dpotrf(kernel, lower=True, overwrite_a=True, clean=False)[0]
-    forward = dtrtrs(factor, Y[:n], lower=True)[0]
+    factor, failed_at = dpotrf(kernel, lower=True, overwrite_a=True, clean=False)
+    if failed_at:
+        raise ValueError(f"the kernel is singular on {failed_at} rows: use a larger ridge")
+    forward = dtrtrs(factor, Y, lower=True)[0]
     cut = forward.T * (np.arange(n) < sizes[:, None, None])
     duals = dtrtrs(factor, cut.reshape(-1, n).T, lower=True, trans=1, overwrite_b=True)[0]
-    return np.asarray(dgemm(1.0, X[:n].T, duals).T.reshape(len(sizes), Y.shape[1], -1))
+    return np.asarray(duals.T.reshape(cut.shape))
+
+
+def _dual_path(X: FloatArray, Y: FloatArray, sizes: IntArray, ridge: float) -> FloatArray:
+    n = sizes[-1]
+    duals = dual_weights(dsyrk(1.0, X[:n].T, trans=True, lower=True), Y[:n], sizes, ridge)
+    weights = dgemm(1.0, X[:n].T, duals.reshape(-1, n).T)
+    return np.asarray(weights.T.reshape(len(sizes), Y.shape[1], -1))
 
 
 def _primal_path(X: FloatArray, Y: FloatArray, sizes: IntArray, ridge: float) -> FloatArray:

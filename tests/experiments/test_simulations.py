@@ -72,3 +72,25 @@ def test_the_ratio_dips_only_in_the_case_that_meets_the_condition(data_of):
     ]
     assert dipping["correction"] < 0 < other["correction"]
     assert lowest[0] < 0.7 < 1 < lowest[1]
+
+
+def test_each_degree_is_learnt_in_its_turn_as_predicted(data_of):
+    data = data_of("kernel-sphere")
+    for curve in (data["total"], *data["degrees"]):
+        np.testing.assert_allclose(curve["observed"], curve["predicted"], rtol=0.3)
+    first, second, third = (part["observed"][-1] for part in data["degrees"])
+    assert 3 * first < second < third / 3
+    for part in data["far"]["degrees"]:
+        around = np.multiply(part["harmonics"], [0.1, 30])
+        before, after = np.interp(around, part["sizes"], part["predicted"])
+        assert before > 0.9 and after < 0.1
+
+
+def test_wider_networks_approach_their_kernels_curve(data_of):
+    data = data_of("kernel-networks")
+    networks = data["networks"]
+    for curve in (data["kernel"], networks[-1]):
+        np.testing.assert_allclose(curve["observed"], curve["predicted"], rtol=0.3)
+    gaps = np.array([each["gap"] for each in networks])
+    assert (gaps[1:] < gaps[:-1] / 2).all()
+    assert np.max([each["training_error"] for each in networks]) < 1e-3

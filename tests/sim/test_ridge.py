@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from sklearn.linear_model import Ridge
 
 from eigendecay.sim import gaussian_curve, observed_curve
-from eigendecay.sim.ridge_path import ridge_path
+from eigendecay.sim.ridge_path import dual_weights, ridge_path
 from eigendecay.theory import learning_curve, power_law
 
 
@@ -29,6 +29,17 @@ def test_the_shared_factorisation_equals_a_fit_for_each_size(data, ridge, duplic
         stacked = np.vstack([X[:size], np.sqrt(ridge) * np.eye(12)])
         expected = np.linalg.lstsq(stacked, np.vstack([Y[:size], np.zeros((12, 3))]))[0]
         assert_allclose(weights, expected.T, atol=1e-3 if ridge == 1e-12 else 1e-7)
+
+
+def test_dual_weights_solve_each_leading_block_or_name_a_singular_one(data):
+    X, Y = data
+    kernel = (1 + X[:30] @ X[:30].T) ** 2
+    few, every = dual_weights(kernel.copy(), Y[:30], np.array([7, 30]), 0.5)
+    assert_allclose((kernel + 0.5 * np.eye(30)) @ every.T, Y[:30])
+    assert_allclose((kernel + 0.5 * np.eye(30))[:7] @ few.T, Y[:7])
+    assert not few[:, 7:].any()
+    with pytest.raises(ValueError, match="singular on 2 rows"):
+        dual_weights(np.ones((3, 3)), Y[:3], np.array([3]), 0.0)
 
 
 @pytest.mark.parametrize("block", [100, 10**6])

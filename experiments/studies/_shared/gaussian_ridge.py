@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from eigendecay.experiments.studies._shared.curve_pairs import side_by_side
 from eigendecay.sim.ridge import gaussian_curve
 from eigendecay.theory.curves import learning_curve
 
@@ -20,13 +21,7 @@ def compare(
 ) -> dict[str, Any]:
     """The predicted and the observed learning curve, as plain JSON values."""
     task = eigenvalues, target_power, sizes, ridge, noise
-    observed = gaussian_curve(*task, repeats, seed)
-    return {
-        "sizes": observed.sizes.tolist(),
-        "predicted": learning_curve(*task).error.tolist(),
-        "observed": observed.error.tolist(),
-        "stderr": observed.stderr.tolist(),
-    }
+    return side_by_side(learning_curve(*task).error, gaussian_curve(*task, repeats, seed))
 
 
 def spread_sizes(largest: int, points: int) -> list[int]:

@@ -10,7 +10,8 @@ LOSSES = {"whitening": r"$\|\Sigma - I\|^2$", "barlow": method_name("barlow")}
 
 
 def learning_curves(axes: Axes, curve: dict[str, Any], colour: str, label: str = "") -> None:
-    """One of `gaussian_ridge.compare`'s results, with its standard errors."""
+    """One of `curve_pairs.side_by_side`'s results, or a prediction alone."""
     axes.loglog(curve["sizes"], curve["predicted"], color=colour, label=label)
-    axes.errorbar(curve["sizes"], curve["observed"], curve["stderr"], fmt="o", color=colour)
+    if "observed" in curve:
+        axes.errorbar(curve["sizes"], curve["observed"], curve["stderr"], fmt="o", color=colour)
     axes.set(xlabel="labelled rows $S$", ylabel="test error")
