@@ -103,6 +103,8 @@ def test_theory(reader):
     assert predicted.error == pytest.approx(observed.error, rel=0.15)
     assert len(reader.names["axes"].get_legend().get_texts()) == 2
     assert is_png("own-curve.png")
+    size = reader.names["report"].counterexample["size"]
+    assert np.argmin(reader.names["error"]([size - 1, size, size + 1])) == 1
 
 
 def test_few_labels(reader):
