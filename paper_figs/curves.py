@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from eigendecay.estimators.comparison.curves import Curves
+from eigendecay.estimators.comparison.results import Curves
 from eigendecay.paper_figs.style import (
     GivenAxes,
     GivenFigure,

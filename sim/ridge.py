@@ -139,26 +139,6 @@ def gaussian_curve(
     return GaussianCurve(counts, trials, mode_error)
 
 
-def subset_scores(
-    X: FloatArray,
-    Y: FloatArray,
-    X_test: FloatArray,
-    sizes: IntArray,
-    ridge: float,
-    repeats: int,
-    seed: int,
-) -> Iterator[FloatArray]:
-    """For each repeat, what the fit at each size predicts: (sizes, outputs, test rows)."""
-    inputs = np.ascontiguousarray(X_test)
-    return (_scores(fit, inputs) for fit in _subset_weights(X, Y, sizes, ridge, int(repeats), seed))
-
-
-def squared_error(scores: FloatArray, Y_test: Array) -> FloatArray:
-    """The error of ``subset_scores`` at each size, summed over outputs and test rows."""
-    wanted = np.ascontiguousarray(Y_test.T, np.float64)
-    return np.array([np.square(at_size - wanted).sum() for at_size in scores])
-
-
 def checked_sizes(sizes: ArrayLike, ridge: float, repeats: int) -> IntArray:
     """``sizes`` as integers, once they and the other settings are known to be usable."""
     number("ridge", ridge)
@@ -195,12 +175,18 @@ def _scores(weights: FloatArray, X: Array) -> FloatArray:
     return np.asarray(scores.T.reshape(*weights.shape[:2], len(X)))
 
 
+def _squared_error(scores: FloatArray, Y_test: Array) -> FloatArray:
+    """The error of `_scores` at each size, summed over outputs and test rows."""
+    wanted = np.ascontiguousarray(Y_test.T, np.float64)
+    return np.array([np.square(at_size - wanted).sum() for at_size in scores])
+
+
 def _total_error(weights: FloatArray, X: Array, Y: Array) -> FloatArray:
     """The squared error at each size, summed over the test rows a block at a time."""
     sizes, outputs, features = weights.shape
     step = max(1, BLOCK_ELEMENTS // max(sizes * outputs, features))
     blocks = (slice(start, start + step) for start in range(0, len(X), step))
-    return np.asarray(sum(squared_error(_scores(weights, X[rows]), Y[rows]) for rows in blocks))
+    return np.asarray(sum(_squared_error(_scores(weights, X[rows]), Y[rows]) for rows in blocks))
 
 
 def _rotated(X: Array, Y: Array) -> tuple[Array, Array]:

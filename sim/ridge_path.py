@@ -5,11 +5,11 @@ this small the two would fight.
 """
 
 import numpy as np
-from scipy.linalg import svd
+from scipy.linalg import get_lapack_funcs, svd
 from scipy.linalg.blas import ddot, dgemm, dsyrk
-from scipy.linalg.lapack import dpotrf, dpotrs, dtrtrs
+from scipy.linalg.lapack import dpotrf, dpotrs
 
-from eigendecay.arrays import FloatArray, IntArray
+from eigendecay.arrays import Array, FloatArray, IntArray
 
 MAX_CONDITION = 1e10
 
@@ -31,20 +31,20 @@ def ridge_path(X: FloatArray, Y: FloatArray, sizes: IntArray, ridge: float) -> F
     return weights[inverse]
 
 
-def dual_weights(kernel: FloatArray, Y: FloatArray, sizes: IntArray, ridge: float) -> FloatArray:
+def dual_weights(kernel: Array, Y: Array, sizes: IntArray, ridge: float) -> Array:
     """Each row's weight in the kernel ridge fit to the first ``S`` rows: (sizes, outputs, rows).
 
     The Cholesky factor of ``kernel`` holds that of each leading block, so one serves all sizes.
     Only the lower triangle is read, and ``kernel`` is overwritten.
     """
-    n = len(kernel)
+    n, (potrf, trtrs) = len(kernel), get_lapack_funcs(("potrf", "trtrs"), (kernel,))
     kernel[np.diag_indices(n)] += ridge
-    factor, failed_at = dpotrf(kernel, lower=True, overwrite_a=True, clean=False)
+    factor, failed_at = potrf(kernel, lower=True, overwrite_a=True, clean=False)
     if failed_at:
         raise ValueError(f"the kernel is singular on {failed_at} rows: use a larger ridge")
-    forward = dtrtrs(factor, Y, lower=True)[0]
+    forward = trtrs(factor, Y, lower=True)[0]
     cut = forward.T * (np.arange(n) < sizes[:, None, None])
-    duals = dtrtrs(factor, cut.reshape(-1, n).T, lower=True, trans=1, overwrite_b=True)[0]
+    duals = trtrs(factor, cut.reshape(-1, n).T, lower=True, trans=1, overwrite_b=True)[0]
     return np.asarray(duals.T.reshape(cut.shape))
 
 

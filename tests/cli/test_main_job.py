@@ -79,7 +79,7 @@ def test_curves(cli, data, tmp_path):
     ],
 )
 def test_bad_input_gets_one_line(cli, tmp_path, arrays, options, message):
-    np.savez(tmp_path / "bad.npz", **{"X": np.eye(50), "y": np.arange(50) % 2} | arrays)
+    np.savez(tmp_path / "bad.npz", **{"X": np.eye(50, 51), "y": np.arange(50) % 2} | arrays)
     outcome = cli("curves", "bad.npz", *options)
     assert (outcome.status, outcome.out) == (1, "")
     assert message in outcome.err

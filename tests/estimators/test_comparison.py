@@ -5,7 +5,9 @@ from numpy.testing import assert_allclose
 from eigendecay import compare_curves
 from eigendecay.cli.demo import DEMO_FILE
 from eigendecay.estimators.comparison import curves as comparison
-from eigendecay.estimators.task import Sample, Task
+from eigendecay.estimators.task import Task
+from eigendecay.estimators.task.record import estimate
+from eigendecay.estimators.task.sample import Sample
 from eigendecay.theory import power_law
 
 
@@ -22,12 +24,12 @@ def test_the_estimate_gives_the_true_tasks_curve_whether_rows_or_features_are_mo
     modes = rng.normal(size=(rows, 300))
     weights = np.sqrt(truth.target_power / 40)[:, None] * rng.choice([-1, 1], (300, 40))
     Y = modes @ weights + rng.normal(size=(rows, 40)) / np.sqrt(40)
-    estimate = Sample(modes * np.sqrt(truth.eigenvalues), Y).task()
+    found = estimate(Sample.of_features(modes * np.sqrt(truth.eigenvalues), Y))
     sizes = [10, 50, rows]
-    assert_allclose(estimate.error(sizes, 1.0), truth.error(sizes, 1.0), rtol=0.05)
+    assert_allclose(found.error(sizes, 1.0), truth.error(sizes, 1.0), rtol=0.05)
     if rows > 300:
-        assert estimate.noise == pytest.approx(1.0, rel=0.05)
-        assert estimate.target_power[150:].sum() < 2 * truth.target_power[150:].sum()
+        assert found.noise == pytest.approx(1.0, rel=0.05)
+        assert found.target_power[150:].sum() < 2 * truth.target_power[150:].sum()
 
 
 @pytest.mark.parametrize("noise", [0, 0.01, 1, 1e4])
@@ -59,7 +61,7 @@ def test_a_prediction_never_sees_its_test_rows(real, monkeypatch):
     X, y = real[0][:200, :20].astype(float), real[1][:200]
     measured, measure = [], comparison._measure
     monkeypatch.setattr(
-        comparison, "_measure", lambda *a: measured.append(measure(*a)) or measured[-1]
+        comparison, "_measure", lambda *a: measured.extend(found := measure(*a)) or found
     )
     compare_curves(X, y, betas=[1])
     first_test_fold = np.random.default_rng(0).permutation(200)[:50]
@@ -69,7 +71,7 @@ def test_a_prediction_never_sees_its_test_rows(real, monkeypatch):
     for before, after in zip(measured[:2], measured[8:10], strict=True):
         assert np.array_equal(before.error, after.error)
         assert np.array_equal(before.accuracy, after.accuracy)
-        assert not np.allclose(before.observed_errors, after.observed_errors)
+        assert not np.allclose(before.observed_errors[0], after.observed_errors[0])
 
 
 def test_real_targets_have_no_accuracy_and_reach_their_noise():
@@ -96,7 +98,7 @@ def test_unlabelled_rows_give_pmp_the_modes_that_few_labelled_ones_lack(real):
         ({"y": np.full(60, np.nan)}, "at least 40 labelled rows, got 0"),
         ({"y": np.append(np.linspace(0, 1, 59), np.nan)}, "y has NaN"),
         ({"X": np.ones((60, 3))}, "constant"),
-        ({"X": np.eye(9), "y": np.arange(9) % 2}, "at least 40"),
+        ({"X": np.eye(9, 8), "y": np.arange(9) % 2}, "at least 40"),
         ({"sizes": [31]}, "from 1 to 30"),
         ({"betas": [-1]}, "beta must be"),
         ({"ridge": -1}, "ridge must be"),
@@ -104,7 +106,7 @@ def test_unlabelled_rows_give_pmp_the_modes_that_few_labelled_ones_lack(real):
 )
 def test_bad_input_is_named(change, message):
     with pytest.raises(ValueError, match=message):
-        compare_curves(**{"X": np.eye(60), "y": np.arange(60) % 2} | change)
+        compare_curves(**{"X": np.eye(60, 61), "y": np.arange(60) % 2} | change)
 
 
 def test_labels_that_mean_nothing_are_predicted_at_chance():

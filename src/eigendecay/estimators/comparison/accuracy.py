@@ -3,10 +3,13 @@
 import numpy as np
 
 from eigendecay.arrays import FloatArray, IntArray
-from eigendecay.estimators.task import Sample, Task
-from eigendecay.theory.curves import learning_curve
+from eigendecay.estimators.task.record import Task, predict
+from eigendecay.estimators.task.sample import Sample
+from eigendecay.theory.leave_one_out import left_out_residuals, shares
 
 MAX_SCORED_ROWS = 1000
+DRAWN_ROWS = 1000  # Small subsets differ most, so each size gets enough draws for this many rows.
+FEWEST_DRAWS, MOST_DRAWS = 2, 12
 
 
 def predicted_accuracy(
@@ -16,7 +19,6 @@ def predicted_accuracy(
     sizes: IntArray,
     ridge: float,
     rng: np.random.Generator,
-    draws: int = 12,
 ) -> FloatArray:
     """Accuracy at each size, for targets that are one-hot labels minus ``prior``.
 
@@ -25,24 +27,23 @@ def predicted_accuracy(
     neighbours were drawn. So the variance takes the shape of a sum of ``S`` rows' first-order
     influences, and only what that leaves over is Gaussian. No subset is fitted.
     """
-    modes, targets = sample.modes.astype(np.float32), sample.targets.astype(np.float32)
-    n = len(modes)
-    scored = slice(MAX_SCORED_ROWS)
+    modes, targets = (np.asarray(a, np.float32) for a in (sample.modes, sample.targets))
+    n, scored = len(modes), slice(MAX_SCORED_ROWS)
     truth = (targets[scored] + prior).argmax(axis=1)
-    curve = learning_curve(task.eigenvalues, task.target_power, sizes, ridge, task.noise)
-    zeta, z = sample.equivalent_ridges()
-    shares = sample.learnt(np.interp((ridge + curve.t) / sizes, z, zeta)).astype(np.float32)
-    squares, weights = np.square(modes), sample.weights.astype(np.float32)
-    leverages, reaches = shares @ squares.T / n, np.square(shares) @ squares[scored].T
+    (error, z), (grid, grid_z) = predict(task, sizes, ridge), sample.ridges
+    zeta = np.interp(z, grid_z, grid)
+    all_learnt, squares = shares(sample.eigenvalues, zeta).astype(np.float32), np.square(modes)
+    leverages, reaches = all_learnt @ squares.T / n, np.square(all_learnt) @ squares[scored].T
+    del squares
+    residuals = left_out_residuals(sample.eigenvalues, modes, targets, zeta)
 
     accuracy = np.empty(len(sizes))
-    for i, S in enumerate(sizes):
-        learnt, leverage, reach = shares[i], leverages[i], reaches[i]
-        fitted = modes @ (learnt[:, None] * weights)
-        left_out = (targets - fitted) / (1 - leverage[:, None])
+    for i, (S, left_out) in enumerate(zip(sizes.tolist(), residuals, strict=True)):
+        learnt, leverage, reach = all_learnt[i], leverages[i], reaches[i]
         centre = (targets - left_out)[scored] + prior.astype(np.float32)
-        variance = np.clip(curve.error[i] + task.noise - np.square(left_out).sum() / n, 0, 1e6)
+        variance = float(np.clip(error[i] - np.square(left_out).sum() / n, 0, 1e6))
 
+        draws = min(max(DRAWN_ROWS // S, FEWEST_DRAWS), MOST_DRAWS)
         chosen = np.array([rng.choice(n, S, replace=False) for _ in range(draws)])
         pulls = np.array([modes[rows].T @ left_out[rows] for rows in chosen]) / np.float32(S)
         pulls = learnt[:, None] * (pulls - modes.T @ left_out / n)

@@ -1,5 +1,7 @@
 """Which rows the curves are measured on, and their targets."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -16,45 +18,99 @@ from eigendecay.arrays import (
     matrix,
     untensored,
 )
-from eigendecay.estimators.spectrum.covariance import Spectrum
 from eigendecay.estimators.spectrum.moments import Moments
 from eigendecay.estimators.spectrum.outliers import Fence, report
+from eigendecay.estimators.task.gram import asymmetry, check_definite, symmetric
 from eigendecay.files.labels.missing import is_missing
 
 
-def split_rows(
-    X: Array,
-    columns: tuple[str, ...] | None,
+@dataclass(frozen=True)
+class Rows:
+    """``X`` with its ``labels``, and the numbers of its ``labelled`` and ``unlabelled`` rows.
+
+    Numbers past the end of ``X`` go on into ``pool``. ``extra`` has the unlabelled rows' moments.
+    """
+
+    X: Array
+    labels: Array
+    labelled: IntArray
+    unlabelled: IntArray
+    pool: Array
+    extra: list[Moments]
+
+    def take(self, numbers: IntArray) -> FloatArray:
+        own, taken = numbers < len(self.X), np.empty((len(numbers), self.X.shape[1]))
+        taken[own], taken[~own] = self.X[numbers[own]], self.pool[numbers[~own] - len(self.X)]
+        return taken
+
+
+def feature_rows(
+    given: ArrayLike,
     y: ArrayLike,
     X_unlabeled: ArrayLike | None,
     missing_label: object,
     keep_outliers: bool,
-) -> tuple[Array, IntArray, list[Spectrum]]:
-    """``y`` as an array, the numbers of the labelled rows to use, and the other rows' spectra."""
-    labels = np.atleast_1d(untensored(y))
-    if len(labels) != len(X):
-        raise ValueError(f"X has {len(X)} rows but y has {len(labels)}")
+) -> Rows:
+    X = feature_matrix("X", given)
     check_finite("X", X)
-    labels = labels[:, 0] if labels.shape[1:] == (1,) else labels
-    real = _are_real(labels)
-    if real and labels.dtype.kind == "f":
-        finite("y", labels.reshape(len(X), -1))
-    known = np.ones(len(X), bool) if real else ~is_missing(labels, missing_label)
-
+    labels, known = _labels(y, len(X), missing_label)
     fence, inside = None, np.ones(len(X), bool)
     if not keep_outliers:
         fence = Fence.around(X)
-        if len(fence.outside(X)) and known.any() and not real:
+        outliers = fence.outside(X)
+        if len(outliers) and known.any() and not _are_real(labels):
             fence = fence.admitting(X[known], np.unique(labels[known], return_inverse=True)[1])
-        report("X", outliers := fence.outside(X))
+            outliers = outliers[fence.outside(X[outliers])]
+        report("X", outliers)
         inside[outliers] = False
-    unlabelled = [Moments.of(X[inside & ~known])] if (inside & ~known).any() else []
+    unlabelled, pool = np.flatnonzero(inside & ~known), X[:0]
+    extra = [Moments.of(X[unlabelled])] if len(unlabelled) else []
     if X_unlabeled is not None:
-        check_columns(columns, column_names(X_unlabeled))
+        check_columns(column_names(given), column_names(X_unlabeled))
         pool = feature_matrix("X_unlabeled", X_unlabeled)
-        unlabelled.append(Moments.of(pool, "X_unlabeled", fence and Fence.around(pool)))
-        report("X_unlabeled", unlabelled[-1].outliers)
-    return labels, np.flatnonzero(known & inside), [Spectrum(moments) for moments in unlabelled]
+        if pool.shape[1] != X.shape[1]:
+            raise ValueError(f"X has {X.shape[1]} features but X_unlabeled has {pool.shape[1]}")
+        extra.append(Moments.of(pool, "X_unlabeled", fence and Fence.around(pool)))
+        report("X_unlabeled", far := extra[-1].outliers)
+        unlabelled = np.append(unlabelled, len(X) + np.delete(np.arange(len(pool)), far))
+    return Rows(X, labels, np.flatnonzero(known & inside), unlabelled, pool, extra)
+
+
+def gram_rows(
+    given: ArrayLike, y: ArrayLike, X_unlabeled: ArrayLike | None, missing_label: object
+) -> Rows:
+    """Its columns are not features, so no row is judged an outlier."""
+    if X_unlabeled is not None:
+        raise ValueError(
+            "a precomputed kernel takes no X_unlabeled: put those rows in the Gram matrix, "
+            "with no label"
+        )
+    K = symmetric("X", given)
+    labels, known = _labels(y, len(K), missing_label)
+    check_definite("X", K)
+    return Rows(K, labels, np.flatnonzero(known), np.flatnonzero(~known), K[:0], [])
+
+
+def ask_if_gram(name: object, X: Array, option: str) -> None:
+    """Refuse to guess what a symmetric matrix holds. ``option`` has ``{}`` for a kernel's name."""
+    if X.shape[0] == X.shape[1] > 1 and np.isfinite(X.max()) and not asymmetry(X):
+        raise ValueError(
+            f"{name} is square and symmetric: is it a Gram matrix? If so, give "
+            f"{option.format('precomputed')}. If its rows are features, give "
+            f"{option.format('linear')}"
+        )
+
+
+def _labels(y: ArrayLike, rows: int, missing_label: object) -> tuple[Array, Array]:
+    """``y`` as an array, and which rows have a label."""
+    labels = np.atleast_1d(untensored(y))
+    if len(labels) != rows:
+        raise ValueError(f"X has {rows} rows but y has {len(labels)}")
+    labels = labels[:, 0] if labels.shape[1:] == (1,) else labels
+    real = _are_real(labels)
+    if real and labels.dtype.kind == "f":
+        finite("y", labels.reshape(rows, -1))
+    return labels, np.ones(rows, bool) if real else ~is_missing(labels, missing_label)
 
 
 def targets(labels: Array) -> tuple[FloatArray, bool]:

@@ -1,0 +1,125 @@
+"""Each fold's rows, as the fits for each kernel and exponent."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from eigendecay.arrays import Array, FloatArray, IntArray
+from eigendecay.estimators.comparison.feature_fits import FeatureFits
+from eigendecay.estimators.comparison.gram_fits import GramFits, after_pmp
+from eigendecay.estimators.comparison.inputs import Rows
+from eigendecay.estimators.comparison.kernels import LINEAR, PRECOMPUTED, KernelChoice, resolved
+from eigendecay.estimators.spectrum.covariance import Spectrum
+from eigendecay.estimators.spectrum.gains import safe_gains
+from eigendecay.estimators.spectrum.moments import Moments
+from eigendecay.estimators.task.gram import duplicates, refuse_duplicates
+
+FOLDS = 4
+MOST_APART = 2000  # Unlabelled rows join those that fit a kernel's PMP, up to this many in all.
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Row numbers: ``pool`` is trained on, ``apart`` fits PMP, and ``test`` is seen by neither.
+
+    ``Y`` and ``Y_test`` are centred by ``prior``, the mean target outside the test rows.
+    """
+
+    number: int
+    pool: IntArray
+    apart: IntArray
+    test: IntArray
+    Y: FloatArray
+    Y_test: FloatArray
+    prior: FloatArray
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """``parts`` numbers the labelled rows of each fold, and ``Y`` has their targets."""
+
+    rows: Rows
+    parts: IntArray
+    Y: FloatArray
+    betas: Sequence[float]
+    standardize: bool
+    ridge: float | None
+    precision: type[np.floating]
+
+    def fold(self, k: int) -> Fold:
+        (test, apart, *pool), Y = np.roll(self.parts, -k, axis=0), np.roll(self.Y, -k, axis=0)
+        prior = Y[1:].mean(axis=(0, 1))
+        return Fold(k, np.hstack(pool), apart, test, np.vstack(Y[2:]) - prior, Y[0] - prior, prior)
+
+    def variants(self, kernel: KernelChoice) -> list[tuple[str, str, float | None]]:
+        """The kernel's name, the preprocessing and the exponent of each curve that `fits` gives."""
+        name = kernel if kernel in (LINEAR, PRECOMPUTED) else resolved(kernel, self._distance).name
+        done = "standardised" if self.standardize else "as given"
+        for_pmp = "centred" if kernel == LINEAR and not self.standardize else done
+        return [(str(name), done, None), *((str(name), for_pmp, beta) for beta in self.betas)]
+
+    def fits(self, kernel: KernelChoice, fold: Fold) -> Iterator[FeatureFits | GramFits]:
+        return self._feature_fits(fold) if kernel == LINEAR else self._gram_fits(kernel, fold)
+
+    def _feature_fits(self, fold: Fold) -> Iterator[FeatureFits]:
+        """The features, then PMP's up to a rotation, which ridge regression ignores."""
+        seen, n = self._seen(fold), len(fold.pool)
+        given = self.rows.X[np.append(fold.pool, fold.test)]
+        centred = given - seen.mean
+        Z = centred * self._scaling(seen) if self.standardize else given
+        Z = np.ascontiguousarray(Z, self.precision)
+        _check_varies(centred[:n])
+        yield FeatureFits(Z[:n], Z[n:], fold.Y, [np.ones(Z.shape[1])])
+        if len(self.betas):
+            apart = self._moments[(fold.number + 1) % FOLDS]
+            spectrum = Spectrum(sum(self.rows.extra, apart), self.standardize)
+            centred *= spectrum.scaling
+            Z = centred.astype(self.precision) @ spectrum.directions.astype(self.precision)
+            _check_varies(Z[:n])
+            yield FeatureFits(Z[:n], Z[n:], fold.Y, [safe_gains(spectrum, b) for b in self.betas])
+
+    def _gram_fits(self, kernel: KernelChoice, fold: Fold) -> Iterator[GramFits]:
+        both = np.append(fold.pool, fold.test)
+        K = self._gram(kernel, fold, both, len(fold.pool))
+        if self.ridge == 0 and (pair := duplicates(K[: len(fold.pool)])):
+            refuse_duplicates((fold.pool[pair[0]], fold.pool[pair[1]]), self.ridge)
+        _check_varies(K[: len(fold.pool)])
+        yield GramFits(K, fold.Y)
+        if len(self.betas):
+            apart = np.append(fold.apart, self.rows.unlabelled)[: max(len(fold.apart), MOST_APART)]
+            to_apart = self._gram(kernel, fold, np.append(apart, both), len(apart))
+            yield from (GramFits(shaped, fold.Y) for shaped in after_pmp(K, to_apart, self.betas))
+
+    def _gram(self, kernel: KernelChoice, fold: Fold, rows: IntArray, columns: int) -> FloatArray:
+        if kernel == PRECOMPUTED:
+            return self.rows.X[np.ix_(rows, rows[:columns])].astype(np.float64, copy=False)
+        Z = self.rows.take(rows)
+        if self.standardize:
+            seen = self._seen(fold)
+            Z = (Z - seen.mean) * self._scaling(seen)
+        return resolved(kernel, self._distance).gram(Z, columns)
+
+    @cached_property
+    def _moments(self) -> list[Moments]:
+        return [Moments.of(self.rows.X[part]) for part in self.parts]
+
+    def _seen(self, fold: Fold) -> Moments:
+        first, *others = (m for k, m in enumerate(self._moments) if k != fold.number)
+        return sum(others, first)
+
+    def _scaling(self, moments: Moments) -> FloatArray:
+        return Spectrum(sum(self.rows.extra, moments), self.standardize).scaling
+
+    @cached_property
+    def _distance(self) -> float:
+        """The root mean square distance between two rows, after any standardising."""
+        whole = Spectrum(sum(self._moments[1:], self._moments[0]), self.standardize)
+        _check_varies(whole.scaling)
+        return float(np.sqrt(2 * whole.moments.variance @ whole.scaling**2))
+
+
+def _check_varies(rows: Array) -> None:
+    if not rows.any():
+        raise ValueError("X is constant over a whole fold, so nothing can be learnt from it")
