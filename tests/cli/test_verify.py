@@ -111,6 +111,12 @@ def test_own_claims_give_their_counterexample_as_json(cli, own, path, name):
     assert done.err.endswith("error: checks failed for all-are-small\n")
 
 
+def test_an_infinite_counterexample_survives_in_json(cli, own):
+    own("ideas.py", OWN.replace("integers(0, 99)", "integers(0, 0).map(lambda n: 1e999)"))
+    (report,) = json.loads(cli("verify", "ideas.py:all-are-small", "--json").out)
+    assert report["counterexample"] == {"n": "Infinity"}
+
+
 def test_one_own_claim_is_picked_and_shown(cli, own):
     own("ideas.py")
     assert cli("verify", "ideas.py:all_are_small").out.splitlines() == [

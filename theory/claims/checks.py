@@ -98,7 +98,8 @@ class Property:
             raise CaseError(summary(error, self.body), case, refutes) from error
         scores = [float(result.max()) for result in results if result.dtype != bool]
         if not all(score <= 1 for score in scores):
-            raise CaseError(f"scores must be at most 1, got {scores}", case, refutes=True)
+            reason = f"a comparison is false: scores must be at most 1, got {scores}"
+            raise CaseError(reason, case, refutes=True)
         for number, result in enumerate(results, 1):
             if result.dtype == bool and not result.all():
                 which = f"comparison {number}" if len(results) > 1 else "the comparison"

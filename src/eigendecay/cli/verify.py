@@ -1,5 +1,6 @@
 """``eigendecay verify``."""
 
+import json
 import sys
 from collections import Counter
 from contextlib import redirect_stdout
@@ -55,7 +56,8 @@ def verify(
         if not as_json:
             print(describe(reports[-1], in_full=bool(ids)), end="\n\n", flush=True)
     if as_json:
-        print_json([asdict(each) | {"counterexample": each.counterexample} for each in reports])
+        found = [asdict(each) | {"counterexample": each.counterexample} for each in reports]
+        print_json(json.loads(json.dumps(found), parse_constant=str))  # Keep NaN and inf, as text.
     else:
         for wording in ("stated", "printed"):
             if verdicts := Counter(each.verdict for each in reports if worded(each) == wording):
