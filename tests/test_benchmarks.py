@@ -30,8 +30,8 @@ def test_the_classifier_and_its_peers_run(script, monkeypatch):
         assert len(fit.ours().classes_) == 12
         for peer in fit.peers.values():
             peer()
-    prediction = classifier.prediction(120, 16)
-    assert {call().shape for call in (prediction.ours, *prediction.peers.values())} == {(120, 12)}
+    for job, shape in zip(classifier.predictions(120, 16), [(120,), (120, 12)], strict=True):
+        assert {call().shape for call in (job.ours, *job.peers.values())} == {shape}
 
 
 def test_the_timed_commands_and_their_options_exist(script, cli):

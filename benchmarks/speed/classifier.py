@@ -48,15 +48,16 @@ def fits(labels, rows, features):
     yield Comparison("fit(propagate=True)", given, ours(propagate=True), peers)
 
 
-def prediction(rows, features):
+def predictions(rows, features):
     X, y = clusters(rows, features)
     models = PMPClassifier().fit(X[:60], y[:60], X), LogisticRegression().fit(X[:60], y[:60])
-    ours, peer = (partial(model.predict_proba, X) for model in models)
     given = f"{rows:,} x {features:,}"
-    return Comparison("predict_proba", given, ours, {"`LogisticRegression`": peer})
+    for job in "predict", "predict_proba":
+        ours, peer = (partial(getattr(model, job), X) for model in models)
+        yield Comparison(job, given, ours, {"`LogisticRegression`": peer})
 
 
 if __name__ == "__main__":
     parser = shape_parser(__doc__, 8000, 448)
     parser.add_argument("--labels", type=int, default=240)
-    print_comparisons([*fits(**vars(parser.parse_args())), prediction(*PREDICTED)])
+    print_comparisons([*fits(**vars(parser.parse_args())), *predictions(*PREDICTED)])

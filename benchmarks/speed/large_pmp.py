@@ -1,6 +1,7 @@
 """How fast is PMP.fit on a mapped float16 file of ImageNet's size, beside its matrix products?"""
 
 import tempfile
+import time
 import tracemalloc
 from pathlib import Path
 
@@ -17,7 +18,7 @@ with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
     path = Path(folder) / "X.npy"
     X = np.lib.format.open_memmap(path, "w+", np.float16, (args.rows, args.features))
     blocks = list(row_blocks(X))
-    block = np.random.default_rng(0).normal(size=X[blocks[0]].shape)
+    block = np.random.default_rng(0).standard_normal(X[blocks[0]].shape, np.float32)
     narrow = block.astype(np.float16)
     for i, rows in enumerate(blocks):
         X[rows] = np.roll(narrow, i, axis=1)[: len(X[rows])]
@@ -30,6 +31,7 @@ with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
             part.T @ part
 
     tracemalloc.start()
-    seconds = race({"eigendecay": lambda: PMP().fit(X), "float64 X'X, in memory": products}, 1)
+    jobs = {"eigendecay": lambda: PMP().fit(X), "float32 X'X, in memory": products}
+    seconds = race(jobs, 1, time.process_time)
     report(f"PMP.fit: {args.rows} x {args.features}", seconds)
     print(f"  peak allocation {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB")

@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import cosine_distances
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from eigendecay import PMPClassifier, Pool, Spectrum
+from eigendecay.estimators.classifier.novelty import Novelty
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -39,3 +41,17 @@ def test_a_labelled_class_far_from_the_rest_is_familiar(per_class):
     X = np.random.default_rng(0).normal(size=(1000, 20)) + 30 * (y == 0)[:, None]
     rows = per_class(y, 3)
     assert PMPClassifier().fit(X[rows], y[rows], X).novelty(X[y == 0]).max() < 0.5
+
+
+def test_small_blocks_are_scored_on_one_thread(monkeypatch):
+    X, counts = np.random.default_rng(0).normal(size=(3000, 64)), []
+    model = PMPClassifier(1.0, 0.1, "squared").fit(X[:20], np.arange(20) % 2)
+
+    def scores(self, rows, first_row):
+        counts.extend(p["num_threads"] for p in threadpool_info() if p["user_api"] == "blas")
+        return 0
+
+    monkeypatch.setattr(Novelty, "_scores", scores)
+    with threadpool_limits(2, "blas"):
+        model.novelty(X)
+    assert set(counts) <= {1}

@@ -19,7 +19,7 @@ from eigendecay.estimators.threads import threads_for
 WEAK = 3e-4
 MOST_WEAK = 8
 # With fewer numbers, or fewer rows per feature, the checks cost more than they save.
-LEAST_SIZE, LEAST_DEPTH = 2**18, 3
+LEAST_SIZE, LEAST_DEPTH = 2**18, 6
 CACHE_ELEMENTS = 2**16
 # A column's mean square must stay clear of float32's underflow.
 LEAST_SQUARE = 1e-28
