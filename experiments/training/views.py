@@ -2,19 +2,22 @@
 
 ``draw`` makes the random choices on the host, so they are the same on any device and for any
 number of processes. ``render`` carries them out on the device, in a fixed sequence of operations.
-Together they follow torchvision's RandomResizedCrop, RandomHorizontalFlip, ColorJitter (in a random
-order), RandomGrayscale and GaussianBlur.
+Together they follow torchvision's RandomResizedCrop, RandomHorizontalFlip, RandomAffine,
+ColorJitter (in a random order), RandomGrayscale and GaussianBlur.
 """
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import grid_sample
 
 from eigendecay.arrays import Array
 from eigendecay.experiments.config import Views
 
 # The columns of a draw. A blend is three weights: of the pixel, its luma and the image's mean luma.
 BOX, FLIP, HUE, SIGMA, BLENDS = slice(0, 4), 4, 5, 6, slice(7, 28)
+WARP = slice(BLENDS.stop, None)  # Only views that warp have these columns.
+_BUMPS = 4  # An elastic distortion is a sum of this many Gaussian bumps along each axis.
 _ASPECT, _ATTEMPTS = 4 / 3, 10
 _LUMA = (0.2989, 0.587, 0.114)
 
@@ -35,6 +38,17 @@ def crop_boxes(views: Views, rng: np.random.Generator, n: int, height: int, widt
     slack = np.stack([height - h, width - w])
     top, left = np.where(found, np.floor(rng.random((2, n)) * (slack + 1)), slack // 2)
     return np.stack([top, left, h, w], 1).astype(np.int64)
+
+
+def warps(views: Views, rng: np.random.Generator, n: int) -> Array:
+    """For ``n`` views, where each pixel's x and y come from, as weights of ``_warp_basis``."""
+    limits = [*np.radians([views.rotation, views.shear]), views.zoom, views.shift, views.shift]
+    angle, lean, zoom, *shift = rng.uniform(-1, 1, (5, n)) * np.c_[limits]
+    cos, sin, slope = np.cos(angle), np.sin(angle), np.tan(lean)
+    linear = np.array([[cos - slope * sin, sin + slope * cos], [-sin, cos]]) / (1 + zoom)
+    offset = -2 * (linear * shift).sum(1, keepdims=True)
+    bumps = rng.normal(0, 2 * views.elastic, (2, _BUMPS**2, n))
+    return np.concatenate([linear, offset, bumps], 1).reshape(-1, n).T
 
 
 def draw(views: Views, rng: np.random.Generator, n: int, size: int) -> Tensor:
@@ -60,6 +74,8 @@ def draw(views: Views, rng: np.random.Generator, n: int, size: int) -> Tensor:
             blends[np.arange(n), place, towards] = 1 - factor
     blends[grey, 6] = 0, 1, 0
     draws[:, BLENDS] = blends.reshape(n, -1)
+    if views.warps:
+        draws = np.hstack([draws, warps(views, rng, n)], dtype=np.float32)
     return torch.from_numpy(draws)
 
 
@@ -73,6 +89,9 @@ def render(views: Views, images: Tensor, draws: Tensor) -> Tensor:
         columns = _stretch(left, width, size, pixels)
         columns = torch.where(draws[:, FLIP, None, None] > 0, columns.flip(1), columns)
         x = _separable(x, _stretch(top, height, size, pixels), columns)
+    if views.warps:
+        grid = draws[:, WARP].reshape(2 * len(x), -1) @ _warp_basis(size, x.device)
+        x = grid_sample(x, grid.view(-1, 2, size, size).permute(0, 2, 3, 1), align_corners=False)
     blends = draws[:, BLENDS].reshape(-1, 7, 3, 1, 1, 1).unbind(1)
     if views.jitter:
         for place in range(6):
@@ -107,6 +126,17 @@ def _stretch(start: Tensor, length: Tensor, size: int, pixels: int) -> Tensor:
     last = length[:, None] - 1
     source = ((target + 0.5) * length[:, None] / size - 0.5).clamp_(min=0).minimum(last)
     return ((source + start[:, None])[..., None] - pixel).abs_().neg_().add_(1).clamp_(min=0)
+
+
+def _warp_basis(size: int, device: torch.device) -> Tensor:
+    """x, y, 1 and the bumps, at each pixel of [-1, 1]². The bumps' squares sum to 1 everywhere."""
+    x = torch.linspace(1 / size - 1, 1 - 1 / size, size, device=device)
+    centres = torch.linspace(-1, 1, _BUMPS, device=device)[:, None]
+    bumps = (-(((x - centres) * (_BUMPS - 1) / 2) ** 2)).softmax(0).sqrt()
+    one = torch.ones_like(x)
+    rows = torch.cat([torch.stack([one, x, one]), bumps.repeat_interleave(_BUMPS, 0)])
+    columns = torch.cat([torch.stack([x, one, one]), bumps.repeat(_BUMPS, 1)])
+    return (rows[:, :, None] * columns[:, None]).flatten(1)
 
 
 def _gaussian(sigma: Tensor, size: int) -> Tensor:

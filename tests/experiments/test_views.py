@@ -8,7 +8,17 @@ from torchvision.transforms import RandomResizedCrop, v2
 from torchvision.transforms.v2 import functional as reference
 
 from eigendecay.experiments.config import VIEWS
-from eigendecay.experiments.training.views import BOX, FLIP, HUE, SIGMA, crop_boxes, draw, render
+from eigendecay.experiments.training.views import (
+    BOX,
+    FLIP,
+    HUE,
+    SIGMA,
+    WARP,
+    crop_boxes,
+    draw,
+    render,
+    warps,
+)
 
 
 def noise(n, size, channels=3):
@@ -52,6 +62,47 @@ def test_each_hue_shift_is_torchvisions():
 def test_each_blur_is_torchvisions():
     for view, image, row in rendered(noise(6, 48), blur=1):
         torch.testing.assert_close(view, reference.gaussian_blur(image, [5, 5], row[SIGMA].item()))
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_each_affine_warp_is_torchvisions(channels):
+    views = replace(VIEWS["none"], rotation=170, shear=40, zoom=0.5, shift=0.25)
+    images, draws = noise(20, 12, channels), draw(views, np.random.default_rng(0), 20, 12)
+    draws[:, WARP] = torch.from_numpy(warps(views, np.random.default_rng(1), 20))
+    choices = np.random.default_rng(1).uniform(-1, 1, (5, 20)).T * [170, 40, 0.5, 3, 3]
+    found = zip(render(views, images, draws), images / 255, choices.tolist(), strict=True)
+    for view, image, (angle, shear, zoom, *shift) in found:
+        bilinear = v2.InterpolationMode.BILINEAR
+        expected = reference.affine(image, angle, shift, 1 + zoom, shear, bilinear)
+        torch.testing.assert_close(view, expected, atol=1e-4, rtol=0)
+
+
+def test_elastic_displacements_are_smooth_and_of_the_stated_size():
+    ramp = 8 * torch.arange(32, dtype=torch.uint8).expand(32, 32)
+    images = torch.stack([ramp, ramp.T, ramp]).expand(400, -1, -1, -1)
+    moved = torch.stack([view - image for view, image, _ in rendered(images, elastic=0.03)])
+    pixels = moved[:, :2, 5:-5, 5:-5] * 255 / 8
+    np.testing.assert_allclose(pixels.square().mean(0).sqrt(), 0.03 * 32, rtol=0.15)
+    assert abs((pixels[:, 0] * pixels[:, 1]).mean()) < 0.1
+    for axis in (2, 3):
+        assert 0.03 < pixels.diff(dim=axis).std() < 0.1
+
+
+@pytest.mark.parametrize("name", ["rotation", "shear", "shift", "zoom", "elastic"])
+def test_a_warp_works_alone_and_leaves_the_other_draws_as_they_were(name):
+    plain = replace(VIEWS["fast"], blur=0.5)
+    warped, images = replace(plain, **{name: 0.5}), noise(4, 32)
+    before, after = (draw(views, np.random.default_rng(0), 4, 32) for views in (plain, warped))
+    assert torch.equal(before, after[:, : WARP.start])
+    assert (render(warped, images, after) - render(plain, images, before)).abs().max() > 0.01
+    with pytest.raises(ValueError, match=f"{name} must be at least 0"):
+        replace(plain, **{name: -1})
+
+
+def test_warping_never_reads_a_tensors_values():
+    """A CUDA graph cannot wait for them. Tensors on the meta device have none."""
+    draws = draw(VIEWS["digits"], np.random.default_rng(0), 4, 8).to("meta")
+    assert render(VIEWS["digits"], noise(4, 8).to("meta"), draws).shape == (4, 3, 8, 8)
 
 
 @pytest.mark.parametrize(("height", "width"), [(32, 32), (300, 500), (10, 200)])
