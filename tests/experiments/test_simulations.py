@@ -1,9 +1,12 @@
 """Each simulation, run afresh at smoke scale and as recorded, must show what it is said to show."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from eigendecay.experiments.result import RECORDED, Result
+from eigendecay.experiments.studies import kernel_pixels
 from eigendecay.experiments.study import Workspace, run_study
 from eigendecay.paper_figs.draw import draw
 
@@ -94,3 +97,34 @@ def test_wider_networks_approach_their_kernels_curve(data_of):
     gaps = np.array([each["gap"] for each in networks])
     assert (gaps[1:] < gaps[:-1] / 2).all()
     assert np.max([each["training_error"] for each in networks]) < 1e-3
+
+
+def test_pixel_curves_are_predicted_from_other_images(data_of):
+    for curves in data_of("kernel-pixels").values():
+        assert len(curves) == 7
+        for curve in curves:
+            # The smoke scale's 120 rows say least about the linear kernel's peak.
+            allowed = 0.4 if curve["kernel"] == "linear" and len(curve["sizes"]) < 9 else 0.12
+            np.testing.assert_allclose(curve["predicted"], curve["observed"], rtol=allowed)
+
+
+def test_recorded_label_noise_raises_the_linear_kernels_peak():
+    for curves in Result.load(RECORDED / "kernel-pixels-cpu.json").data.values():
+        for key in ("predicted", "observed"):
+            errors = np.array([curve[key] for curve in curves if curve["kernel"] == "linear"])
+            peaks = errors.max(axis=1)
+            assert (np.diff(peaks) > 0).all()
+            assert (peaks > 1.1 * errors[:, [0, -1]].max(axis=1)).all()
+
+
+def test_the_pixel_study_shares_no_image_between_its_parts(tmp_path):
+    config, rng = kernel_pixels.SCALES["smoke"], np.random.default_rng(0)
+    X, labels = kernel_pixels._load("gratings", config, Workspace(tmp_path, tmp_path), rng)
+    assert len(np.unique(np.vstack(X), axis=0)) == 360
+    assert np.square(X.pool).sum(axis=1).mean() == pytest.approx(1)
+    kept = kernel_pixels._targets(labels, 0.6, rng).pool.argmax(axis=1) == labels.pool
+    assert kept.mean() == pytest.approx(0.5, abs=0.12)
+    with pytest.raises(
+        ValueError, match="needs 620 labelled images in the train split of gratings"
+    ):
+        kernel_pixels.run(replace(config, pool=500), Workspace(tmp_path, tmp_path))
