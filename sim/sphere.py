@@ -61,7 +61,7 @@ def _mean_squares(points: FloatArray, weights: FloatArray) -> FloatArray:
         polynomials = _gegenbauer(cosines[rows], dimension)
         for total, w, P in zip(sums, weights, polynomials, strict=False):
             total += (w @ P.T * w[:, rows]).sum(axis=1)
-    return sums / np.array([[float(multiplicity(dimension, k))] for k in range(len(sums))])
+    return np.array([total / multiplicity(dimension, k) for k, total in enumerate(sums)])
 
 
 def _gegenbauer(cosines: FloatArray, d: int) -> Iterator[FloatArray]:

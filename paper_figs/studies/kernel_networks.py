@@ -21,8 +21,10 @@ def widths(result: Result, **into: Unpack[Into]) -> Figure:
     )
     learning_curves(curves, result.data["kernel"], "k", "theory (dots: kernel regression)")
     for i, each in enumerate(networks):
-        style = point_style(i) | {"label": f"width {each['width']:,}"}
-        curves.errorbar(each["sizes"], each["observed"], each["stderr"], **style)
+        label = f"width {each['width']:,}"
+        curves.errorbar(
+            each["sizes"], each["observed"], each["stderr"], label=label, **point_style(i)
+        )
     curves.set_title("Learning curves")
     curves.legend()
 

@@ -1,5 +1,6 @@
 """The spectrum of a dot-product kernel on the sphere, and learning curves with multiplicities."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -7,6 +8,7 @@ import sympy as sp
 from hypothesis import strategies as st
 from numpy.random import Generator
 
+from eigendecay.arrays import FloatArray
 from eigendecay.theory.claims.brute_force import funk_hecke
 from eigendecay.theory.claims.checks import Scores, Steps, Symbolic, close, near
 from eigendecay.theory.claims.record import Claim
@@ -62,8 +64,8 @@ def quadrature_agrees(
     the Gram matrix gives, for the ReLU, RBF and Laplace kernels.
     """
     setting = {"depth": depth} if kernel in ("ntk", "nngp") else {"bandwidth": bandwidth}
-    found = sphere_spectrum(kernel, dimension, max_degree, **setting)  # type: ignore[arg-type]
-    gram = partial(GRAMS[kernel], **setting)  # type: ignore[arg-type]
+    found = sphere_spectrum(kernel, dimension, max_degree, **setting)
+    gram: Callable[..., FloatArray] = partial(GRAMS[kernel], **setting)
     eigenvalues, counts = funk_hecke(gram, dimension, max_degree)
     trace = gram([[1.0]]).item()
     allowed = 1e-13 * trace / np.sqrt(counts)
