@@ -114,7 +114,7 @@ def gaussian_curve(
     """
     spectrum, power, variance = checked_task(eigenvalues, target_power, noise)
     counts = checked_sizes(sizes, ridge, repeats)
-    largest = max(counts.max(), 1)
+    largest = max(int(counts.max()), 1)
     _check_fits(counts, *power.shape)
     reached = np.sort(spectrum[spectrum > 0])[-largest:]
     if reached.size and reached[0] + ridge / largest < RESOLVED * reached[-1]:
@@ -152,8 +152,8 @@ def checked_sizes(sizes: ArrayLike, ridge: float, repeats: int) -> IntArray:
 
 
 def _check_fits(sizes: IntArray, features: int, outputs: int) -> None:
-    check_working_array("the largest sample", rows=sizes.max(), features=features)
-    check_working_array("its targets", rows=sizes.max(), outputs=outputs)
+    check_working_array("the largest sample", rows=int(sizes.max()), features=features)
+    check_working_array("its targets", rows=int(sizes.max()), outputs=outputs)
     check_working_array("the fitted weights", sizes=len(sizes), outputs=outputs, features=features)
 
 
@@ -162,7 +162,7 @@ def _subset_weights(
 ) -> Iterator[FloatArray]:
     """For each repeat, the `ridge_path` on a fresh draw of rows."""
     rng = np.random.default_rng(seed)
-    subset = np.empty((max(sizes.max(), 1), X.shape[1]))
+    subset = np.empty((max(int(sizes.max()), 1), X.shape[1]))
     for _ in range(repeats):
         chosen = rng.choice(len(X), len(subset), replace=False)
         for rows in row_blocks(subset, 2**15):  # in blocks, the copy between stays in the cache
