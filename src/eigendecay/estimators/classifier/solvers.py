@@ -38,7 +38,7 @@ class Design:
         self, rows: Array, labels: IntArray, classes: int, weights: Array | None = None
     ) -> None:
         dtype = np.float32 if rows.size >= SINGLE_PRECISION_FROM else np.float64
-        self.weights = np.ones(len(rows), dtype) if weights is None else weights.astype(dtype)
+        self.weights: Array = (np.ones(len(rows)) if weights is None else weights).astype(dtype)
         total, roots = self.weights.sum(), np.sqrt(self.weights)[:, None]
         self.mean = np.einsum("n,nd->d", self.weights / total, rows, dtype=np.float64).astype(dtype)
         centred = np.subtract(rows, self.mean, dtype=dtype)

@@ -78,7 +78,7 @@ class _Extent:
         variance, mean = moments.variance[columns].sum(), moments.mean[columns]
         if not variance:
             return cls(0.0, 0.0)
-        return cls(variance / (variance + mean @ mean), 1 / _top_share(moments, columns))
+        return cls(float(variance / (variance + mean @ mean)), 1 / _top_share(moments, columns))
 
 
 def _top_share(moments: Moments, columns: Array) -> float:

@@ -41,8 +41,9 @@ class Rounding:
         floating = values.dtype.kind == "f"
         if floating and not self.whole and self.bits >= np.finfo(values.dtype).nmant:
             return
-        wide = values.astype(np.float32 if fits_single(values) else np.float64, copy=False)
-        fraction = np.finfo(wide.dtype).nmant
+        dtype = "float32" if fits_single(values) else "float64"
+        wide: Array = values.astype(dtype, copy=False)
+        fraction = np.finfo(dtype).nmant
         used = int(np.bitwise_or.reduce(wide.view(f"u{wide.itemsize}"), axis=None)) | 1 << fraction
         self.bits = max(self.bits, fraction + 1 - (used & -used).bit_length())
         self.whole = self.whole and (not floating or np.array_equal(wide, np.rint(wide)))
