@@ -123,6 +123,7 @@ class _Measured:
     task: Task
     error: FloatArray
     accuracy: FloatArray | None
+    clipped: bool
     observed_errors: list[FloatArray] = field(default_factory=list)
     observed_accuracies: list[FloatArray] = field(default_factory=list)
 
@@ -150,7 +151,7 @@ def _measure(fits: FeatureFits | GramFits, fold: Fold, plan: _Plan) -> list[_Mea
             accuracy = None
             if plan.classes:
                 accuracy = predicted_accuracy(sample, task, fold.prior, sizes, ridge, rng)
-            curves.append(_Measured(ridge, task, task.error(sizes, ridge), accuracy))
+            curves.append(_Measured(ridge, task, task.error(sizes, ridge), accuracy, fits.clipped))
             del sample  # It is large, and the next would be made beside it.
 
         ridges, tops = [c.ridge for c in curves], [c.task.eigenvalues.max() for c in curves]
@@ -184,7 +185,7 @@ def _combine(
         predicted_accuracy=np.mean(predicted, axis=0) if predicted else None,
         observed_accuracy=np.mean(accuracies, axis=0) if predicted else None,
         kernel=kernel,
-        preprocessing=preprocessing,
+        preprocessing=preprocessing + ", clipped" * any(fold.clipped for fold in folds),
     )
 
 

@@ -27,6 +27,7 @@ class FeatureFits:
     X_test: Array
     Y: FloatArray
     gains: Sequence[FloatArray]
+    clipped: bool
 
     def samples(self) -> Iterator[Sample]:
         return (Sample.of_features(self.X * g.astype(self.X.dtype), self.Y) for g in self.gains)

@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from eigendecay.arrays import Array, FloatArray, IntArray
+from eigendecay.arrays import Array, FloatArray, IntArray, row_blocks
+from eigendecay.estimators.comparison.clipping import clip_columns, clip_rows
 from eigendecay.estimators.comparison.feature_fits import FeatureFits
 from eigendecay.estimators.comparison.gram_fits import GramFits, after_pmp
 from eigendecay.estimators.comparison.inputs import Rows
@@ -65,41 +66,48 @@ class Experiment:
 
     def _feature_fits(self, fold: Fold) -> Iterator[FeatureFits]:
         """The features, then PMP's up to a rotation, which ridge regression ignores."""
-        seen, n = self._seen(fold), len(fold.pool)
-        given = self.rows.X[np.append(fold.pool, fold.test)]
-        centred = given - seen.mean
-        Z = centred * self._scaling(seen) if self.standardize else given
-        Z = np.ascontiguousarray(Z, self.precision)
-        _check_varies(centred[:n])
-        yield FeatureFits(Z[:n], Z[n:], fold.Y, [np.ones(Z.shape[1])])
+        given, n = self.rows.X[np.append(fold.pool, fold.test)], len(fold.pool)
+        Z, clipped = self._prepared(given, fold, self.precision)
+        _check_varies(Z[:n] != Z[0])
+        yield FeatureFits(Z[:n], Z[n:], fold.Y, [np.ones(Z.shape[1])], clipped)
         if len(self.betas):
-            apart = self._moments[(fold.number + 1) % FOLDS]
-            spectrum = Spectrum(sum(self.rows.extra, apart), self.standardize)
-            centred *= spectrum.scaling
-            Z = centred.astype(self.precision) @ spectrum.directions.astype(self.precision)
+            spectrum = self._spectrum(self._moments[(fold.number + 1) % FOLDS])
+            Z = _scaled(given, self._seen(fold).mean, spectrum.scaling, self.precision)
+            clipped = clip_columns(Z, spectrum)
+            Z = Z @ spectrum.directions.astype(Z.dtype)
             _check_varies(Z[:n])
-            yield FeatureFits(Z[:n], Z[n:], fold.Y, [safe_gains(spectrum, b) for b in self.betas])
+            clipped |= clip_rows(Z, spectrum, n)
+            gains = [safe_gains(spectrum, beta) for beta in self.betas]
+            yield FeatureFits(Z[:n], Z[n:], fold.Y, gains, clipped)
 
     def _gram_fits(self, kernel: KernelChoice, fold: Fold) -> Iterator[GramFits]:
         both = np.append(fold.pool, fold.test)
-        K = self._gram(kernel, fold, both, len(fold.pool))
+        K, clipped = self._gram(kernel, fold, both, len(fold.pool))
         if self.ridge == 0 and (pair := duplicates(K[: len(fold.pool)])):
             refuse_duplicates((fold.pool[pair[0]], fold.pool[pair[1]]), self.ridge)
         _check_varies(K[: len(fold.pool)])
-        yield GramFits(K, fold.Y)
+        yield GramFits(K, fold.Y, clipped)
         if len(self.betas):
             apart = np.append(fold.apart, self.rows.unlabelled)[: max(len(fold.apart), MOST_APART)]
-            to_apart = self._gram(kernel, fold, np.append(apart, both), len(apart))
-            yield from (GramFits(shaped, fold.Y) for shaped in after_pmp(K, to_apart, self.betas))
+            to_apart = self._gram(kernel, fold, np.append(apart, both), len(apart))[0]
+            for shaped in after_pmp(K, to_apart, self.betas):
+                yield GramFits(shaped, fold.Y, clipped)
 
-    def _gram(self, kernel: KernelChoice, fold: Fold, rows: IntArray, columns: int) -> FloatArray:
+    def _gram(
+        self, kernel: KernelChoice, fold: Fold, rows: IntArray, columns: int
+    ) -> tuple[FloatArray, bool]:
+        """The kernel of ``rows`` against the first ``columns`` of them, and if any was clipped."""
         if kernel == PRECOMPUTED:
-            return self.rows.X[np.ix_(rows, rows[:columns])].astype(np.float64, copy=False)
-        Z = self.rows.take(rows)
-        if self.standardize:
-            seen = self._seen(fold)
-            Z = (Z - seen.mean) * self._scaling(seen)
-        return resolved(kernel, self._distance).gram(Z, columns)
+            return self.rows.X[np.ix_(rows, rows[:columns])].astype(np.float64, copy=False), False
+        Z, clipped = self._prepared(self.rows.take(rows), fold, np.float64)
+        return resolved(kernel, self._distance).gram(Z, columns), clipped
+
+    def _prepared(self, given: Array, fold: Fold, dtype: type[np.floating]) -> tuple[Array, bool]:
+        if not self.standardize:
+            return np.ascontiguousarray(given, dtype), False
+        spectrum = self._spectrum(seen := self._seen(fold))
+        Z = _scaled(given, seen.mean, spectrum.scaling, dtype)
+        return Z, clip_columns(Z, spectrum)
 
     @cached_property
     def _moments(self) -> list[Moments]:
@@ -109,8 +117,9 @@ class Experiment:
         first, *others = (m for k, m in enumerate(self._moments) if k != fold.number)
         return sum(others, first)
 
-    def _scaling(self, moments: Moments) -> FloatArray:
-        return Spectrum(sum(self.rows.extra, moments), self.standardize).scaling
+    def _spectrum(self, moments: Moments) -> Spectrum:
+        """That of some labelled rows together with the unlabelled ones."""
+        return Spectrum(sum(self.rows.extra, moments), self.standardize)
 
     @cached_property
     def _distance(self) -> float:
@@ -118,6 +127,13 @@ class Experiment:
         whole = Spectrum(sum(self._moments[1:], self._moments[0]), self.standardize)
         _check_varies(whole.scaling)
         return float(np.sqrt(2 * whole.moments.variance @ whole.scaling**2))
+
+
+def _scaled(rows: Array, mean: FloatArray, scaling: FloatArray, dtype: type[np.floating]) -> Array:
+    found = np.empty(rows.shape, dtype)
+    for block in row_blocks(rows, 2**15):
+        found[block] = (rows[block] - mean) * scaling
+    return found
 
 
 def _check_varies(rows: Array) -> None:

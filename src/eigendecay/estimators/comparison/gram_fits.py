@@ -20,6 +20,7 @@ class GramFits:
 
     K: FloatArray
     Y: FloatArray
+    clipped: bool
 
     def samples(self) -> Iterator[Sample]:
         yield Sample.of_gram(self.K[: len(self.Y)], self.Y)

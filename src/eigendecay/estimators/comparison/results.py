@@ -16,9 +16,9 @@ TIED = 0.005  # Errors that differ by less than this share count as equal.
 class Curves:
     """One ``kernel``, after PMP at exponent ``beta`` unless that is None.
 
-    ``preprocessing`` says whether the rows were standardised, centred or used as given. Errors are
-    squared and summed over outputs. Accuracies are None for real-valued targets. ``task`` is the
-    first fold's estimate, and ``ridge`` the median over the folds.
+    ``preprocessing`` says whether the rows were standardised, centred or used as given, and
+    whether any was clipped. Errors are squared and summed over outputs. Accuracies are None for
+    real-valued targets. ``task`` is the first fold's estimate, and ``ridge`` the median over the folds.
     """
 
     beta: float | None

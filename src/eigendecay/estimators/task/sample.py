@@ -11,7 +11,8 @@ from eigendecay.estimators.spectrum.thin_svd import thin_svd
 from eigendecay.estimators.task.gram import RESOLVED, decomposed
 from eigendecay.theory.leave_one_out import effective_ridge
 
-RIDGES_PER_DECADE = 4
+GRADED = 1e-4  # Columns whose variances differ by more are decomposed in float64.
+RIDGES_PER_DECADE = 2.5
 LEAST_SPARE = 0.2  # of the rows, beyond the degrees of freedom
 
 
@@ -30,11 +31,9 @@ class Sample:
     @classmethod
     def of_features(cls, X: Array, Y: Array) -> Self:
         """From features (rows, features) and targets (rows, outputs), as given."""
-        squares, _, modes = thin_svd(X, RESOLVED)
+        found = _single_precision(X) if X.dtype == np.float32 else None
+        squares, modes = found or thin_svd(X.astype(np.float64, copy=False), RESOLVED)[::2]
         modes /= np.sqrt(squares / len(X))
-        lengths = np.einsum("ij,ij->j", modes, modes) / len(X)
-        if X.dtype != np.float64 and (len(squares) < X.shape[1] or np.ptp(lengths) > 1e-3):
-            return cls.of_features(X.astype(np.float64), Y)  # Some modes were lost in the rounding.
         return cls(squares.astype(np.float64) / len(X), modes, Y, X.shape[1])
 
     @classmethod
@@ -65,10 +64,25 @@ class Sample:
         clusters would pass for the end of the spectrum there, so the grid stops short of it.
         """
         (rows, rank), values = self.modes.shape, self.eigenvalues
-        fine = np.geomspace(values[-1] / 100, values.sum() * 30, 200)
+        fine = np.geomspace(values.min() / 100, values.sum() * 30, 200)
         z = effective_ridge(values, rows, fine)
         usable = fine / z >= np.clip(4 * (1 - rank / rows), LEAST_SPARE, 0.8) * self.hides_modes
         log_z, log_zeta = np.log10(z[usable]), np.log10(fine[usable])
         count = int((log_z[-1] - log_z[0]) * RIDGES_PER_DECADE) + 3
         zeta = 10 ** np.interp(np.linspace(log_z[0], log_z[-1], count), log_z, log_zeta)
         return zeta, effective_ridge(values, rows, zeta)
+
+
+def _single_precision(X: Array) -> tuple[Array, Array] | None:
+    """Squared singular values and principal coordinates, or None if rounding spoils any."""
+    from scipy.linalg import eigh
+
+    if len(X) < X.shape[1]:
+        return None
+    gram = X.T @ X
+    if gram.diagonal().min() < GRADED * gram.diagonal().max():
+        gram = gram.astype(np.float64)
+    values, vectors = eigh(gram, driver="evd", overwrite_a=True, check_finite=False)
+    coordinates = X @ np.ascontiguousarray(vectors[:, ::-1], np.float32)
+    squares = np.einsum("ij,ij->j", coordinates, coordinates)
+    return (squares, coordinates) if (abs(values[::-1] - squares) < 0.01 * squares).all() else None
