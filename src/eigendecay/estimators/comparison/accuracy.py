@@ -45,9 +45,9 @@ def predicted_accuracy(
 
         draws = min(max(DRAWN_ROWS // S, FEWEST_DRAWS), MOST_DRAWS)
         chosen = np.array([rng.choice(n, S, replace=False) for _ in range(draws)])
-        pulls = np.array([modes[rows].T @ left_out[rows] for rows in chosen]) / np.float32(S)
-        pulls = learnt[:, None] * (pulls - modes.T @ left_out / n)
-        swing = np.tensordot(modes[scored], pulls, (1, 1))  # (rows, draws, classes)
+        pulls = np.array([left_out[rows].T @ modes[rows] for rows in chosen]) / np.float32(S)
+        pulls = learnt * (pulls - left_out.T @ modes / n)
+        swing = np.tensordot(modes[scored], pulls, (1, 2))  # (rows, draws, classes)
         # A test row is never among the training rows, so take its own influence back out.
         own = np.full((draws, n), -1.0, np.float32)
         np.put_along_axis(own, chosen, n / S - 1, axis=1)

@@ -1,8 +1,8 @@
 """Limits on how far a fitted map may throw the rows that it was not fitted on.
 
 A column that is rarely active, such as a border pixel, can have almost no variance in the fitted
-rows. Standardising and PMP then make a new row thousands of times too long, and that one row decides
-the mean squared error. Both limits lie beyond anything that the fitted rows can reach.
+rows. Standardising and PMP then make a new row thousands of times too long, and that one row
+decides the mean squared error. Both limits lie beyond what the fitted rows can reach.
 """
 
 import numpy as np

@@ -1,26 +1,21 @@
 """Predicted beside observed learning curves, for any kernel, before and after PMP."""
 
 import sys
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 from rich.console import Console
 from rich.progress import track
 
-from eigendecay.arrays import FloatArray, IntArray, feature_matrix, nonnegative
-from eigendecay.estimators.comparison.accuracy import predicted_accuracy
-from eigendecay.estimators.comparison.feature_fits import FeatureFits
-from eigendecay.estimators.comparison.folds import FOLDS, Experiment, Fold
-from eigendecay.estimators.comparison.gram_fits import GramFits
+from eigendecay.arrays import IntArray, feature_matrix, nonnegative
+from eigendecay.estimators.comparison.folds import FOLDS, Experiment
 from eigendecay.estimators.comparison.inputs import ask_if_gram, feature_rows, gram_rows, targets
 from eigendecay.estimators.comparison.kernels import LINEAR, PRECOMPUTED, KernelChoice, choices
+from eigendecay.estimators.comparison.measuring import Plan, combined, measurements
 from eigendecay.estimators.comparison.results import Curves
-from eigendecay.estimators.comparison.subsets import rings
-from eigendecay.estimators.task.record import Task, estimate
-from eigendecay.estimators.threads import threads_for
-from eigendecay.sim.ridge import ObservedCurve, checked_sizes
+from eigendecay.sim.ridge import checked_sizes
 
 MIN_ROWS = 40
 USUAL_ROWS = 16_000
@@ -80,7 +75,7 @@ def compare_curves(
     parts = used[: len(used) // FOLDS * FOLDS].reshape(FOLDS, -1)
     Y, classes = targets(rows.labels[parts.ravel()])
     # Every kernel and exponent gets the same subsets.
-    plan = _Plan(counts, ridge, int(repeats), classes, rng.integers(2**32, size=FOLDS))
+    plan = Plan(counts, ridge, int(repeats), classes, rng.integers(2**32, size=FOLDS))
     experiment = Experiment(
         replace(rows, unlabelled=rng.permutation(rows.unlabelled)),
         parts,
@@ -92,40 +87,12 @@ def compare_curves(
         precision=np.float32 if classes and standardize and ridge is None else np.float64,
     )
     variants = [variant for choice in kernels for variant in experiment.variants(choice)]
-    steps = (
-        measured
-        for fold in map(experiment.fold, range(FOLDS))
-        for choice in kernels
-        for fits in experiment.fits(choice, fold)
-        for measured in _measure(fits, fold, plan)
-    )
+    steps = measurements(experiment, kernels, plan)
     if progress and sys.stderr.isatty():
         total, console = FOLDS * len(variants), Console(stderr=True)
         steps = iter(track(steps, "curves", total, console=console, transient=True))
     found = list(steps)
-    return [_combine(*v, counts, found[i :: len(variants)]) for i, v in enumerate(variants)]
-
-
-@dataclass(frozen=True)
-class _Plan:
-    sizes: IntArray
-    ridge: float | None
-    repeats: int
-    classes: bool
-    seeds: IntArray
-
-
-@dataclass(frozen=True)
-class _Measured:
-    """One curve in one fold. The observed lists have an entry for each repeat."""
-
-    ridge: float
-    task: Task
-    error: FloatArray
-    accuracy: FloatArray | None
-    clipped: bool
-    observed_errors: list[FloatArray] = field(default_factory=list)
-    observed_accuracies: list[FloatArray] = field(default_factory=list)
+    return [combined(*v, counts, found[i :: len(variants)]) for i, v in enumerate(variants)]
 
 
 def _checked_sizes(
@@ -139,56 +106,3 @@ def _checked_sizes(
     if counts[0] < 1 or counts[-1] > rows // FOLDS * 2:
         raise ValueError(f"sizes must be from 1 to {rows // FOLDS * 2}, half the labelled rows")
     return counts
-
-
-def _measure(fits: FeatureFits | GramFits, fold: Fold, plan: _Plan) -> list[_Measured]:
-    """Predict from the fold's pool alone, then observe on its test rows."""
-    sizes, seed, curves = plan.sizes, int(plan.seeds[fold.number]), []
-    with threads_for(fits.X if isinstance(fits, FeatureFits) else fits.K):
-        for sample in fits.samples():
-            task, rng = estimate(sample), np.random.default_rng([seed, 1])
-            ridge = task.best_ridge(sizes) if plan.ridge is None else plan.ridge
-            accuracy = None
-            if plan.classes:
-                accuracy = predicted_accuracy(sample, task, fold.prior, sizes, ridge, rng)
-            curves.append(_Measured(ridge, task, task.error(sizes, ridge), accuracy, fits.clipped))
-            del sample  # It is large, and the next would be made beside it.
-
-        ridges, tops = [c.ridge for c in curves], [c.task.eigenvalues.max() for c in curves]
-        truth = (fold.Y_test + fold.prior).argmax(axis=1)[:, None]
-        for ring in rings(len(fold.pool), sizes, plan.repeats, seed):
-            for i, scores in fits.scores(ring, ridges, tops):
-                misses = scores - fold.Y_test.astype(scores.dtype)[:, None]
-                squares = np.einsum("ijk,ijk->ij", misses, misses)
-                curves[i].observed_errors.append(squares.mean(axis=0, dtype=np.float64))
-                if plan.classes:
-                    scores += fold.prior.astype(scores.dtype)
-                    curves[i].observed_accuracies.append((scores.argmax(2) == truth).mean(axis=0))
-    return curves
-
-
-def _combine(
-    kernel: str, preprocessing: str, beta: float | None, sizes: IntArray, folds: list[_Measured]
-) -> Curves:
-    errors = [trial for fold in folds for trial in _completed(fold.observed_errors)]
-    accuracies = [trial for fold in folds for trial in _completed(fold.observed_accuracies)]
-    observed = ObservedCurve(sizes, np.array(errors))
-    predicted = [fold.accuracy for fold in folds if fold.accuracy is not None]
-    return Curves(
-        beta=beta,
-        ridge=float(np.median([fold.ridge for fold in folds])),
-        task=folds[0].task,
-        sizes=sizes,
-        predicted_error=np.mean([fold.error for fold in folds], axis=0),
-        observed_error=observed.error,
-        observed_stderr=observed.stderr,
-        predicted_accuracy=np.mean(predicted, axis=0) if predicted else None,
-        observed_accuracy=np.mean(accuracies, axis=0) if predicted else None,
-        kernel=kernel,
-        preprocessing=preprocessing + ", clipped" * any(fold.clipped for fold in folds),
-    )
-
-
-def _completed(trials: list[FloatArray]) -> Iterator[FloatArray]:
-    """The fit to the whole pool is the same in every repeat, and only the first has it."""
-    return (np.append(trial, trials[0][len(trial) :]) for trial in trials)

@@ -6,6 +6,7 @@ Products go through scipy's BLAS, for the reason that `ridge_path` gives.
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 from scipy.linalg import get_blas_funcs, get_lapack_funcs
@@ -29,17 +30,19 @@ class FeatureFits:
     gains: Sequence[FloatArray]
     clipped: bool
 
+    def __len__(self) -> int:
+        return len(self.gains)
+
     def samples(self) -> Iterator[Sample]:
         return (Sample.of_features(self.X * g.astype(self.X.dtype), self.Y) for g in self.gains)
 
-    def scores(
-        self, ring: Ring, ridges: Sequence[float], tops: Sequence[float]
-    ) -> Iterator[tuple[int, Array]]:
-        """For each repeat and curve, the curve's number and its scores (test rows, sizes, outputs).
+    def scores(self, ring: Ring, ridges: Sequence[float], tops: Sequence[float]) -> Iterator[Array]:
+        """For each of the ring's repeats, each curve's scores: (test rows, sizes, outputs).
 
         ``tops`` are the curves' top eigenvalues, which tell how much the rounding matters.
         """
         X, Y, d = self.X, self.Y.astype(self.X.dtype), self.X.shape[1]
+        test = self.X_test[ring.test]
         gemm, syrk = get_blas_funcs(("gemm", "syrk"), (X,))
         rounding = max(np.finfo(X.dtype).eps, 1e-11) * len(X) * np.array(tops)
         stable = rounding < ROUNDING_SHARE * np.array(ridges)
@@ -68,8 +71,8 @@ class FeatureFits:
                     )
                     plain = gemm(1.0, Z, duals.reshape(-1, len(chosen)).T)
                     weights[i, : len(few)] = gains * plain.T.reshape(len(few), -1, d)
-                found = gemm(1.0, weights[i].reshape(-1, d).T, self.X_test.T, trans_a=True)
-                yield i, found.T.reshape(len(self.X_test), len(sizes), -1)
+                found = gemm(1.0, weights[i].reshape(-1, d).T, test.T, trans_a=True)
+                yield found.T.reshape(len(test), len(sizes), -1)
 
 
 def _normal_equations(
@@ -79,17 +82,21 @@ def _normal_equations(
     of_block: Callable[[int], tuple[Array, Array]],
     of_rows: Callable[[IntArray], tuple[Array, Array]],
 ) -> Iterator[tuple[Array, Array]]:
-    """``X'X`` and ``X'Y`` at each size, from whole blocks and the start of the next."""
-    total, block, used = (np.float32(0), np.float32(0)), first, 0
+    """``X'X`` and ``X'Y`` at each size, from the nearest number of whole blocks."""
+    order, count, used = ring.rows(first), 0, 0
+    gram: Any = 0
+    cross: Any = 0
     for size in sizes:
-        while used + len(ring.blocks[block]) < size:
-            total = _added(total, of_block(block))
-            used, block = used + len(ring.blocks[block]), (block + 1) % BLOCKS
-        yield _added(total, of_rows(ring.blocks[block][: size - used]))
-
-
-def _added(one: tuple[Array, Array], other: tuple[Array, Array]) -> tuple[Array, Array]:
-    return one[0] + other[0], one[1] + other[1]
+        while count < BLOCKS and size - used > len(ring.blocks[(first + count) % BLOCKS]) / 2:
+            block = (first + count) % BLOCKS
+            gram, cross = gram + of_block(block)[0], cross + of_block(block)[1]
+            count, used = count + 1, used + len(ring.blocks[block])
+        if size == used:
+            yield gram, cross
+        else:
+            join = np.add if size > used else np.subtract
+            rest = of_rows(order[min(size, used) : max(size, used)])
+            yield join(gram, rest[0]), join(cross, rest[1])
 
 
 def _solved(gram: Array, cross: Array, ridge: float, gains: FloatArray) -> Array:

@@ -22,14 +22,15 @@ class GramFits:
     Y: FloatArray
     clipped: bool
 
+    def __len__(self) -> int:
+        return 1
+
     def samples(self) -> Iterator[Sample]:
         yield Sample.of_gram(self.K[: len(self.Y)], self.Y)
 
-    def scores(
-        self, ring: Ring, ridges: Sequence[float], tops: Sequence[float]
-    ) -> Iterator[tuple[int, Array]]:
+    def scores(self, ring: Ring, ridges: Sequence[float], tops: Sequence[float]) -> Iterator[Array]:
         """As `FeatureFits.scores`, for the one curve."""
-        (ridge,), test = ridges, self.K[len(self.Y) :]
+        (ridge,), test = ridges, self.K[len(self.Y) :][ring.test]
         for first, sizes in enumerate(ring.sizes):
             rows = ring.rows(first, sizes[-1])
             try:
@@ -38,7 +39,7 @@ class GramFits:
                 duals = np.array([self._singular(rows, size, ridge) for size in sizes])
             columns = duals.reshape(-1, len(rows)).T
             found = dgemm(1.0, columns, test.take(rows, axis=1).T, trans_a=True)
-            yield 0, found.T.reshape(len(test), len(sizes), -1)
+            yield found.T.reshape(len(test), len(sizes), -1)
 
     def _singular(self, rows: IntArray, size: int, ridge: float) -> FloatArray:
         """The duals of the minimum-norm fit, for a ridge that is lost in the rounding."""

@@ -18,7 +18,8 @@ class Curves:
 
     ``preprocessing`` says whether the rows were standardised, centred or used as given, and
     whether any was clipped. Errors are squared and summed over outputs. Accuracies are None for
-    real-valued targets. ``task`` is the first fold's estimate, and ``ridge`` the median over the folds.
+    real-valued targets. ``task`` is the first fold's estimate, and ``ridge`` the median over the
+    folds.
     """
 
     beta: float | None

@@ -47,6 +47,15 @@ class Correction:
         return np.asarray(np.exp((columns * weights).sum(axis=0)))
 
 
+def few_rows_factor(sizes: FloatArray, load: FloatArray, g: FloatArray) -> FloatArray:
+    """Leverages also differ by chance, which matters on a few dozen rows.
+
+    Least squares has ``S - 1`` where the theory has ``S`` rows. This is that term to first order,
+    with the 1 scaled by ``g / load``, the mean share to which a mode is learnt.
+    """
+    return 1 + g**2 / np.maximum(load * sizes * np.maximum(1 - g, NEAR_PEAK), 1e-100)
+
+
 class _Variance:
     """The error over its bias, as a function of the load. The theory has ``1 / (1 - g)``."""
 

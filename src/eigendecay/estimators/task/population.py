@@ -17,7 +17,7 @@ from eigendecay.theory.leave_one_out import shares
 LISTED = 20  # modes of a kernel, for each row of the sample
 TAIL_GROUPS = 100
 TARGET_DECAYS = np.geomspace(0.1, 3, 30)
-FITTED_SPAN = 20  # The target's tail is fitted from the least z up to this many times that.
+FITTED_RIDGES = 3  # The target's tail is fitted at the least z only, over a factor of about 5.
 
 
 class Modes(NamedTuple):
@@ -96,7 +96,7 @@ def _continued_power(
 
     Only the first tenth of the ``sampled`` powers stand out from chance, and are kept.
     """
-    near = slice(max(int(np.searchsorted(z, FITTED_SPAN * z[0])), 3))
+    near = slice(FITTED_RIDGES)
     edges = np.append(0, np.cumsum(modes.counts)) + 1.0
     beyond = edges ** -TARGET_DECAYS[:, None]  # the power past each rank
     laws = -np.diff(beyond, append=0)

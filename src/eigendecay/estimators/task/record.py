@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from eigendecay.arrays import FloatArray, nonnegative, untensored
 from eigendecay.estimators.task.gram import check_definite, duplicates, refuse_duplicates, symmetric
-from eigendecay.estimators.task.leverage import Correction
+from eigendecay.estimators.task.leverage import Correction, few_rows_factor
 from eigendecay.estimators.task.population import fitted_spectrum, fitted_target
 from eigendecay.estimators.task.sample import Sample
 from eigendecay.theory.checks import number, reals
@@ -109,5 +109,6 @@ def predict(task: Task, sizes: ArrayLike, ridge: float) -> tuple[FloatArray, Flo
     error, z = curve.error + task.noise, kappa / counts
     if task._correction:
         load = np.divide(kappa - ridge, kappa, out=len(task.eigenvalues) / counts, where=kappa > 0)
-        error *= task._correction.at(z, load)
+        g = np.divide(curve.sizes * curve.gamma, kappa**2, out=load.copy(), where=kappa > 0)
+        error *= task._correction.at(z, load) * few_rows_factor(counts, load, g)
     return error, z

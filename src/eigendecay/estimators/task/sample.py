@@ -13,7 +13,7 @@ from eigendecay.theory.leave_one_out import effective_ridge
 
 GRADED = 1e-4  # Columns whose variances differ by more are decomposed in float64.
 RIDGES_PER_DECADE = 2.5
-LEAST_SPARE = 0.2  # of the rows, beyond the degrees of freedom
+LEAST_SPARE = 0.25  # of the rows, beyond the degrees of freedom
 
 
 @dataclass(frozen=True, eq=False)
