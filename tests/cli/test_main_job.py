@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from eigendecay import Spectrum
-from eigendecay.paper_figs import outlook
+from eigendecay.paper_figs import outlook, style
+from eigendecay.theory import rbf_kernel
 
 
 @pytest.fixture
@@ -28,7 +29,7 @@ def test_demo(cli, tmp_path, monkeypatch):
     )
     outcome = cli("demo")
     assert outcome.status == 0
-    assert "PMP, beta 2" in outcome.out
+    assert "linear, standardised, PMP beta 2" in outcome.out
     printed = float(re.search(r"fit: 50 labels give ([\d.]+)%", outcome.out)[1])
     (ax,) = drawn[0].axes
     lines = {line.get_label(): line.get_ydata()[0] for line in ax.lines}
@@ -63,6 +64,26 @@ def test_curves(cli, data, tmp_path):
     assert found["predicted_error"] == pytest.approx(found["observed_error"], rel=0.2)
     assert [curves["beta"] for curves in found["pmp"]] == [1.5]
     assert is_png(tmp_path / "out/curves.png")
+
+
+def test_curves_of_kernels_and_of_a_partly_labelled_gram_matrix(cli, data, tmp_path, monkeypatch):
+    monkeypatch.setattr(style, "save", lambda figure, path: path)
+    (X, y), known = data, np.arange(200) % 5 > 0
+    np.save(tmp_path / "gram.npy", rbf_kernel(X, bandwidth=4))
+    (tmp_path / "y.csv").write_text("label\n" + "\n".join(np.where(known, y.astype(str), "?")))
+    options = "--labels", "y.csv", "--sizes", "5,20,80", "--betas", "0"
+    assert "is it a Gram matrix?" in cli("curves", "gram.npy", *options).err
+
+    given = json.loads(cli("curves", "gram.npy", *options, "--kernel=precomputed", "--json").out)
+    several = "curves", "a.npz", *options, "--kernel=rbf:4,linear", "--no-standardize"
+    found = json.loads(cli(*several, "--json").out)
+    assert found["name"] == "rbf bandwidth 4, as given"
+    assert found["kernels"][0]["pmp"][0]["name"] == "linear, centred, PMP beta 0"
+    assert given["observed_error"] == pytest.approx(found["observed_error"])
+    assert given["pmp"][0]["observed_error"] == pytest.approx(found["pmp"][0]["observed_error"])
+    first, table = found["crossings"][0], cli(*several).out
+    assert re.search(f"{first['before']} +{first['after']} +", table)
+    assert found["best"]["observed"][-1].startswith("rbf")
 
 
 @pytest.mark.parametrize(

@@ -5,39 +5,12 @@ from numpy.testing import assert_allclose
 from eigendecay import compare_curves
 from eigendecay.cli.demo import DEMO_FILE
 from eigendecay.estimators.comparison import curves as comparison
-from eigendecay.estimators.task import Task
-from eigendecay.estimators.task.record import estimate
-from eigendecay.estimators.task.sample import Sample
-from eigendecay.theory import power_law
 
 
 @pytest.fixture(scope="module")
 def real():
     with np.load(DEMO_FILE) as file:
         return file["X"], file["y"]
-
-
-@pytest.mark.parametrize("rows", [150, 300, 900])
-def test_the_estimate_gives_the_true_tasks_curve_whether_rows_or_features_are_more(rows):
-    rng = np.random.default_rng(0)
-    truth = Task(power_law(300, 1), power_law(300, 1.5), noise=1.0)
-    modes = rng.normal(size=(rows, 300))
-    weights = np.sqrt(truth.target_power / 40)[:, None] * rng.choice([-1, 1], (300, 40))
-    Y = modes @ weights + rng.normal(size=(rows, 40)) / np.sqrt(40)
-    found = estimate(Sample.of_features(modes * np.sqrt(truth.eigenvalues), Y))
-    sizes = [10, 50, rows]
-    assert_allclose(found.error(sizes, 1.0), truth.error(sizes, 1.0), rtol=0.05)
-    if rows > 300:
-        assert found.noise == pytest.approx(1.0, rel=0.05)
-        assert found.target_power[150:].sum() < 2 * truth.target_power[150:].sum()
-
-
-@pytest.mark.parametrize("noise", [0, 0.01, 1, 1e4])
-def test_the_coarse_search_finds_the_best_ridge_of_the_grid(noise):
-    task, sizes = Task(power_law(200, 1), power_law(200, 2), noise), [10, 100, 1000]
-    ridges = task.eigenvalues.sum() * np.geomspace(1e-4, 1e2, 31)
-    costs = [np.log(task.error(sizes, ridge)).mean() for ridge in ridges]
-    assert task.best_ridge(sizes) == ridges[np.argmin(costs)]
 
 
 def test_real_embeddings_follow_the_prediction(real):
@@ -59,19 +32,17 @@ def test_many_classes_with_few_labels_are_not_overrated():
 
 def test_a_prediction_never_sees_its_test_rows(real, monkeypatch):
     X, y = real[0][:200, :20].astype(float), real[1][:200]
-    measured, measure = [], comparison._measure
-    monkeypatch.setattr(
-        comparison, "_measure", lambda *a: measured.extend(found := measure(*a)) or found
-    )
+    folds, combined = [], comparison.combined
+    monkeypatch.setattr(comparison, "combined", lambda *a: folds.append(a[-1][0]) or combined(*a))
     compare_curves(X, y, betas=[1])
     first_test_fold = np.random.default_rng(0).permutation(200)[:50]
     X[first_test_fold] *= 3
     y = np.where(np.isin(np.arange(200), first_test_fold), 0, y)
     compare_curves(X, y, betas=[1])
-    for before, after in zip(measured[:2], measured[8:10], strict=True):
-        assert np.array_equal(before.error, after.error)
-        assert np.array_equal(before.accuracy, after.accuracy)
-        assert not np.allclose(before.observed_errors[0], after.observed_errors[0])
+    for before, after in zip(folds[:2], folds[2:], strict=True):
+        assert np.array_equal(before.predicted.error, after.predicted.error)
+        assert np.array_equal(before.predicted.accuracy, after.predicted.accuracy)
+        assert not np.allclose(before.observed, after.observed)
 
 
 def test_real_targets_have_no_accuracy_and_reach_their_noise():

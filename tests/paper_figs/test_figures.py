@@ -19,6 +19,7 @@ from eigendecay.paper_figs import (
     curves_figure,
     forecast_figure,
     partition_figure,
+    prediction_figure,
     selection_figure,
     spectra_figure,
 )
@@ -43,6 +44,7 @@ def regions():
 DRAWINGS = {
     "spectra": lambda **into: spectra_figure({"a": SPECTRUM}, **into),
     "curves": lambda **into: curves_figure(curves(), **into),
+    "arrays": lambda **into: prediction_figure([1, 2], [3, 2], [3, 1], **into),
     "forecast": lambda **into: forecast_figure(forecast(X[:20], Y[:20]), **into),
     "selection": lambda **into: selection_figure(Probe().fit(X[:20], Y[:20]), "a", **into),
     "partition": lambda **into: partition_figure(regions(), **into),
@@ -60,6 +62,15 @@ def test_a_figure_draws_on_the_callers_axes_or_subfigure(name):
     assert name == "partition" or ax.get_legend().get_texts()
     assert DRAWINGS[name](figure=right) is figure
     assert right.get_suptitle() and right.axes[0].has_data()
+
+
+def test_a_users_own_arrays_are_drawn_with_their_gap():
+    predicted, observed = [[2, 1], [4, 3]], [[1, 1], [5, 3]]
+    error, gap = prediction_figure([10, 100], predicted, observed, names=["a", "$b"]).axes
+    assert [list(line.get_ydata()) for line in error.lines[::2]] == predicted
+    assert [list(line.get_ydata()) for line in gap.lines] == [[100, 0], [-20, 0]]
+    with pytest.raises(ValueError, match=r"observed has shape \(1, 2\), but .* \(2, 2\)"):
+        prediction_figure([10, 100], predicted, observed[0])
 
 
 def test_axes_take_the_panels_in_order():
