@@ -8,7 +8,7 @@ import json
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 from safetensors import SafetensorError, safe_open
 
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 2  # Version 1 lacks some settings, whose defaults do as it did.
 CHECKPOINT, DESCRIPTION = "checkpoint.safetensors", "run.json"
 _STORED = ("inputs", "environment", "step", "seconds", "history")
-M = TypeVar("M", bound="nn.Module")
 
 
 @dataclass
@@ -118,7 +117,7 @@ class Run:
         network = self.network if network is None else network
         return build_encoder(self.config, size, mean, std, network)
 
-    def _restored(self, build: Callable[[], M], prefix: str) -> M:
+    def _restored[M: "nn.Module"](self, build: Callable[[], M], prefix: str) -> M:
         import torch
 
         from eigendecay.experiments.encoders.strict_loading import load_strictly

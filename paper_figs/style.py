@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence
 from functools import wraps
 from pathlib import Path
-from typing import Any, ParamSpec, TypedDict, cast
+from typing import Any, TypedDict, cast
 
 import matplotlib as mpl
 import numpy as np
@@ -19,7 +19,6 @@ from eigendecay.files.atomic import atomic
 from eigendecay.paper_figs.fonts import families_for, has_fallback
 from eigendecay.paper_figs.seal import blank_metadata, sealed
 
-P = ParamSpec("P")
 GivenAxes = Axes | Iterable[Axes] | None
 GivenFigure = Figure | SubFigure | None
 
@@ -52,7 +51,7 @@ class Into(TypedDict, total=False):
     """Your figure or subfigure, which gets all the panels, the title and the legend."""
 
 
-def styled(draw: Callable[P, Figure]) -> Callable[P, Figure]:
+def styled[**P](draw: Callable[P, Figure]) -> Callable[P, Figure]:
     """Decorate a function that draws on ``panels``, so that it returns the figure to save."""
 
     @wraps(draw)

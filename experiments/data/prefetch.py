@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -11,12 +10,10 @@ from torch import Tensor
 
 from eigendecay.arrays import Array
 
-T = TypeVar("T")
-R = TypeVar("R")
 _AHEAD = 2
 
 
-def map_ahead(read: Callable[[T], R], batches: Iterable[Iterable[T]]) -> Iterator[list[R]]:
+def map_ahead[T, R](read: Callable[[T], R], batches: Iterable[Iterable[T]]) -> Iterator[list[R]]:
     """Each batch's ``read(item)``. Threads work two batches ahead."""
     pool = ThreadPoolExecutor(max(torch.get_num_threads(), 4))
     pending: deque[list[Future[R]]] = deque()
@@ -31,7 +28,7 @@ def map_ahead(read: Callable[[T], R], batches: Iterable[Iterable[T]]) -> Iterato
         pool.shutdown(cancel_futures=True)
 
 
-def read_ahead(read: Callable[[T], Array], batches: Iterable[Iterable[T]]) -> Iterator[Tensor]:
+def read_ahead[T](read: Callable[[T], Array], batches: Iterable[Iterable[T]]) -> Iterator[Tensor]:
     """``map_ahead`` for pixels: each batch is stacked, with channels first."""
     for batch in map_ahead(read, batches):
         yield torch.from_numpy(np.stack(batch)).movedim(-1, -3)

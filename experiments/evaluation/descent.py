@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -14,7 +14,6 @@ from eigendecay.experiments.evaluation.settings import Recipe
 
 # The spread of a classifier's first weights, as in the Barlow Twins code that the paper builds on.
 HEAD_STD = 0.01
-T = TypeVar("T")
 Scorer = Callable[[Tensor], Tensor]
 
 
@@ -37,7 +36,7 @@ def normal(generator: torch.Generator, device: torch.device, std: float, *shape:
     return (std * torch.randn(shape, generator=generator)).to(device)
 
 
-def descend(
+def descend[T](
     groups: list[dict[str, Any]],
     differentiate: Callable[[T], None],
     batches: Iterable[T],

@@ -6,14 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 import torch.distributed as dist
 from torch import Tensor, nn
 from torch.nn.modules.batchnorm import _BatchNorm
 
-T = TypeVar("T")
 # The first process downloads, scans and probes alone, for far longer than NCCL's own 10 minutes.
 PATIENCE = timedelta(hours=12)
 
@@ -49,7 +48,7 @@ def process_group(device: torch.device) -> Iterator[None]:
         dist.destroy_process_group()
 
 
-def on_first(action: Callable[[], T]) -> T:
+def on_first[T](action: Callable[[], T]) -> T:
     """Do ``action`` in the first process alone. The others wait, and get its result or error."""
     if world_size() == 1:
         return action()
@@ -65,7 +64,7 @@ def on_first(action: Callable[[], T]) -> T:
     return outcome[0]  # type: ignore[no-any-return]
 
 
-def first_ahead(action: Callable[[], T]) -> T:
+def first_ahead[T](action: Callable[[], T]) -> T:
     """Do ``action`` in every process, the first before the rest, so that only one downloads."""
     results: list[T] = []
     on_first(lambda: results.append(action()))

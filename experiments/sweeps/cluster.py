@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import joblib
 import submitit
@@ -17,11 +17,10 @@ from submitit.core.utils import UncompletedJobError
 
 from eigendecay.experiments.config import choose
 
-T = TypeVar("T")
 DAY_MINUTES, MOST_REQUEUES = 24 * 60, 20
 
 
-class _Resumable(submitit.helpers.Checkpointable, Generic[T]):
+class _Resumable[T](submitit.helpers.Checkpointable):
     """A job that is queued again when pre-empted or out of time. Bad input is its value."""
 
     def __init__(self, call: Callable[[], T]) -> None:
@@ -81,7 +80,7 @@ class Cluster:
         ]
         return shlex.join(["env", *share, sys.executable])
 
-    def run(
+    def run[T](
         self, calls: Mapping[int, Callable[[], T]], logs: Path
     ) -> Iterator[tuple[int, Callable[[], T]]]:
         """As each call ends, its key and a function that gives its value or raises its error.
@@ -107,7 +106,7 @@ class Cluster:
                 job.cancel(check=False)
 
 
-def _value(job: "submitit.Job[T | Exception]") -> T:
+def _value[T](job: "submitit.Job[T | Exception]") -> T:
     try:
         value = job.result()
     except UncompletedJobError as error:

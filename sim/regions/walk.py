@@ -11,14 +11,13 @@ All compiled code and its constants stay in this file, because numba's cache wat
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 import numba
 import numpy as np
 
 from eigendecay.arrays import Array, FloatArray, IntArray
 
-F = TypeVar("F", bound=Callable[..., Any])
 Four = tuple[float, float, float, float]
 
 TOLERANCE = 1e-12
@@ -27,7 +26,7 @@ TOO_DEEP = -1
 LINE = 8  # numbers in a cache line
 
 
-def compiled(function: F) -> F:
+def compiled[F: Callable[..., Any]](function: F) -> F:
     options = {"fastmath": {"contract", "nnan", "nsz"}, "error_model": "numpy", "forceinline": True}
     return cast(F, numba.njit(function, cache=True, nogil=True, **options))
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from copy import copy
 from dataclasses import replace
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,8 +16,6 @@ from eigendecay.estimators.spectrum.covariance import Spectrum
 from eigendecay.estimators.spectrum.gains import safe_gains
 from eigendecay.estimators.spectrum.moments import Moments
 from eigendecay.estimators.spectrum.outliers import Fence
-
-T = TypeVar("T")
 
 ROWS_PER_CLASS = 100
 LEAST_SAMPLE = 6000
@@ -48,7 +46,7 @@ class Pool:
         wider._screen(fence, self.spectrum.moments.columns)
         return wider
 
-    def kept(self, key: Hashable, make: Callable[[], T]) -> T:
+    def kept[T](self, key: Hashable, make: Callable[[], T]) -> T:
         """The result of ``make``, which runs once for each key."""
         if key not in self._kept:
             self._kept[key] = make()

@@ -8,7 +8,6 @@ the prior's mode and walks along each setting for as long as the cost falls.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from typing import TypeVar
 
 import numpy as np
 
@@ -19,8 +18,6 @@ from eigendecay.estimators.classifier.problem import Problem
 from eigendecay.estimators.classifier.solvers import SOLVERS, Design
 from eigendecay.estimators.selection import Candidate
 from eigendecay.estimators.spectrum.gains import safe_gains
-
-T = TypeVar("T")
 
 BETAS = (0.0, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0)
 RIDGES = tuple(2.0**power for power in range(-17, 8, 2))
@@ -137,7 +134,7 @@ class Search:
         return pull_cost(pull, self.pulls[-1] or 0, labels_per_class)
 
 
-def _walk(values: Sequence[T], start: T, cost: Callable[[T], float]) -> T:
+def _walk[T](values: Sequence[T], start: T, cost: Callable[[T], float]) -> T:
     """Step from ``start`` to neighbouring values until neither is cheaper."""
     index = values.index(start)
     for step in (-1, 1):
