@@ -38,7 +38,7 @@ def fits(labels, rows, features):
     def ours(**settings):
         return partial(PMPClassifier(**settings).fit, X, y, pool)
 
-    logistic = LogisticRegressionCV(Cs=10, cv=min(5, labels // CLASSES))
+    logistic = LogisticRegressionCV(cv=min(5, labels // CLASSES))
     peers = {"`LogisticRegressionCV`": partial(search, logistic, X, y, pool)}
     yield Comparison("PMPClassifier.fit", given, ours(), peers, threads_help=False)
     ridge = RidgeClassifierCV(alphas=np.logspace(-2, 5, 10))

@@ -62,7 +62,7 @@ def test_folds_of_the_logistic_loss_match_scikit_learn(shape, ridge, options, er
     X, labels = problem(*shape)
     design, train = Design(X, labels, 3), training_folds(labels, fingerprints(X))
     for solution, used in zip(logistic(design, train, ridge, **options), train, strict=True):
-        refit = LogisticRegression(C=1 / ridge, tol=1e-10, max_iter=5000).fit(X[used], labels[used])
+        refit = LogisticRegression(alpha=ridge, tol=1e-10, max_iter=5000).fit(X[used], labels[used])
         ours = softmax(scores(design, solution, X), axis=1)
         np.testing.assert_allclose(ours, refit.predict_proba(X), atol=error)
 
@@ -135,7 +135,7 @@ def test_weighted_folds_match_scikit_learn(shape):
     for least_squares, regression, used in zip(*solutions, train, strict=True):
         ridge = Ridge(2.0).fit(X[used], np.eye(3)[labels[used]], weights[used])
         np.testing.assert_allclose(scores(design, least_squares, X), ridge.predict(X), atol=1e-6)
-        refit = LogisticRegression(C=0.5, tol=1e-10, max_iter=5000)
+        refit = LogisticRegression(alpha=2, tol=1e-10, max_iter=5000)
         expected = refit.fit(X[used], labels[used], weights[used]).predict_proba(X)
         ours = softmax(scores(design, regression, X), axis=1)
         np.testing.assert_allclose(ours, expected, atol=1e-4)

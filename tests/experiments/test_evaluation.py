@@ -133,7 +133,7 @@ def test_the_tuned_probe_is_logistic_regression_at_any_scale(monkeypatch):
     )
     monkeypatch.setattr(logistic_baseline, "RIDGES", np.array([0.1]))
     weights, intercepts = logistic_baseline.logistic_baseline(X, y, 0)
-    peer = LogisticRegression(C=1 / (0.1 * X.var(0).sum()), tol=1e-8, max_iter=1000).fit(X, y)
+    peer = LogisticRegression(alpha=0.1 * X.var(0).sum(), tol=1e-8, max_iter=1000).fit(X, y)
     ours = torch.tensor(X @ weights.T + intercepts).softmax(1)
     assert_allclose(ours, peer.predict_proba(X), atol=0.03)
 

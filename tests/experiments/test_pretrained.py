@@ -79,16 +79,24 @@ def photo(tmp_path):
     return load_images(tmp_path / "photo"), Image.open(tmp_path / "photo" / "a.png")
 
 
-@pytest.mark.parametrize("zipped", [True, False])
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_each_published_layout_gives_its_networks_features(layout, zipped, narrow, photo, tmp_path):
+def test_each_published_layout_gives_its_networks_features(layout, narrow, photo, tmp_path):
     network = (narrow_vit() if "vit" in layout else narrow_resnet()).eval()
     file = tmp_path / "model.torch"
-    torch.save(LAYOUTS[layout](network.state_dict()), file, _use_new_zipfile_serialization=zipped)
+    torch.save(LAYOUTS[layout](network.state_dict()), file)
     normalize = transforms.Normalize([0.485, 0.456, 0.406], [0.229, 0.224, 0.225])
     steps = [transforms.Resize(256), transforms.CenterCrop(224), transforms.ToTensor(), normalize]
     expected = network(transforms.Compose(steps)(photo[1])[None]).detach()
     np.testing.assert_allclose(features(photo[0], file), expected, atol=1e-4)
+
+
+def test_the_format_from_before_torch_1_6_is_refused_until_converted(narrow, photo, tmp_path):
+    old, new = tmp_path / "old.pth", tmp_path / "new.pth"
+    torch.save(narrow_resnet().state_dict(), old, _use_new_zipfile_serialization=False)
+    with pytest.raises(ValueError, match=r"old\.pth.* before PyTorch 1\.6"):
+        features(photo[0], old)
+    torch.save(torch.load(old, "cpu", weights_only=False), new)
+    assert len(features(photo[0], new)) == 1
 
 
 def numbered(weights):

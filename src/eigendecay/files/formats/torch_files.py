@@ -34,6 +34,12 @@ def load_safely(path: Path, stand_ins: Mapping[str, type], advice: str) -> objec
     """
     import torch
 
+    if not zipfile.is_zipfile(path):
+        raise ValueError(
+            "is cut off, is not from torch.save, or is in the format from before PyTorch 1.6, which"
+            " cannot be read safely. If you trust such an old file, convert it with"
+            " torch.save(torch.load(FILE, 'cpu', weights_only=False), NEW_FILE)"
+        )
     allowed: list[Any] = [(stand_in, name) for name, stand_in in stand_ins.items()]
     with (
         parsing("a file from torch.save"),
@@ -41,7 +47,7 @@ def load_safely(path: Path, stand_ins: Mapping[str, type], advice: str) -> objec
         torch.serialization.safe_globals(allowed),
     ):
         try:
-            return torch.load(path, "cpu", weights_only=True, mmap=zipfile.is_zipfile(path))
+            return torch.load(path, "cpu", weights_only=True, mmap=True)
         except pickle.UnpicklingError as error:
             named = re.search(r"GLOBAL (\S+)", str(error))
     found = f"holds a {named[1]}" if named else "is damaged or holds other objects"
