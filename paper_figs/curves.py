@@ -150,9 +150,8 @@ def _mark_crossings(ax: Axes, curves: Sequence[Curves]) -> None:
     if not found:
         return
     places = [(at, np.interp(np.log(at), np.log(curves[0].sizes), error)) for at, error in found]
-    rings = ax.scatter(
-        *np.transpose(places), s=70, facecolors="none", edgecolors="0.2", linewidths=0.8, zorder=3
-    )
+    x, y = np.transpose(places)
+    rings = ax.scatter(x, y, s=70, facecolors="none", edgecolors="0.2", linewidths=0.8, zorder=3)
     ax.legend([rings], ["predicted crossing"], loc="lower left")
     for i, place in enumerate(places if len(places) <= MOST_NUMBERED else ()):
         offset, side = ((-6, -13), "right") if i % 2 else ((6, 6), "left")

@@ -75,4 +75,4 @@ def both(rows, features):
 
 
 if __name__ == "__main__":
-    print_comparisons([both(4000, 320), predicted(3000, 400)])
+    print_comparisons([both(6000, 512), predicted(3000, 400)])

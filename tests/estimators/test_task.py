@@ -76,6 +76,10 @@ def test_features_and_their_gram_matrix_give_one_task():
     assert_allclose(features.error([3, 30, 300], 0.5), gram.error([3, 30, 300], 0.5), rtol=1e-6)
 
 
+def test_targets_without_noise_are_given_none():
+    assert Task.from_kernel(X @ X.T, X[:, 0]).noise < 1e-12
+
+
 def test_a_kernel_that_tells_all_rows_apart_learns_nothing():
     found = Task.from_kernel(np.eye(60), Y).error([0, 30, 600], 0)
     assert_allclose(found, np.square(Y).sum(axis=1).mean(), rtol=0.02)

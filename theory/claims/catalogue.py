@@ -9,6 +9,7 @@ from eigendecay.theory.claims.curves import eq_17, eq_18
 from eigendecay.theory.claims.flow import eq_6, eq_8, eq_10, eq_11, eq_13
 from eigendecay.theory.claims.large_sample import eq_20, thm_a_2
 from eigendecay.theory.claims.layers import cor_3_4, prop_3_3, prop_3_3_appendix
+from eigendecay.theory.claims.leave_one_out import harmonic, left_out
 from eigendecay.theory.claims.pmp import alg_1, prop_5_1
 from eigendecay.theory.claims.power_laws import def_2_1, def_2_2, def_4_1
 from eigendecay.theory.claims.probe import eq_1, eq_4, eq_16
@@ -22,7 +23,7 @@ CLAIMS = (
     *(prop_3_1, remark_a_1, eq_6, eq_8, eq_10, eq_11, eq_13, prop_3_3, prop_3_3_appendix, cor_3_4),
     *(def_4_1, eq_4, prop_4_2, cor_4_3, alg_1, prop_5_1),
     *(eq_16, eq_17, eq_18, eq_20, thm_a_2, circumcentre),
-    *(sphere, multiplicities),
+    *(sphere, multiplicities, left_out, harmonic),
 )
 
 

@@ -137,6 +137,9 @@ PLANTED = [
     ("listing_every_mode_agrees", "learning_curve", lambda f, *a, **kw: f(*a)),
     ("listing_every_mode_agrees", "learning_curve", capped_at_int64),
     ("listing_every_mode_agrees", "learning_curve", variance_of_one_mode),
+    ("refitting_agrees", "leave_one_out", lambda f, *a: f(*a[:3], a[3] * 1.1)),
+    ("refitting_agrees", "leave_one_out", lambda f, *a: f(*a)._replace(gain=f(*a).odds)),
+    ("the_harmonic_mean_agrees", "effective_ridge", lambda f, values, n, z: f(values, n + 1, z)),
 ]
 
 

@@ -8,8 +8,8 @@ from eigendecay.estimators.task.sample import Sample
 from eigendecay.theory.leave_one_out import left_out_residuals, shares
 
 MAX_SCORED_ROWS = 1000
-DRAWN_ROWS = 1000  # Small subsets differ most, so each size gets enough draws for this many rows.
-FEWEST_DRAWS, MOST_DRAWS = 2, 12
+DRAWN_ROWS = 500  # Small subsets differ most, so each size gets enough draws for this many rows.
+MOST_DRAWS = 12
 
 
 def predicted_accuracy(
@@ -43,7 +43,7 @@ def predicted_accuracy(
         centre = (targets - left_out)[scored] + prior.astype(np.float32)
         variance = float(np.clip(error[i] - np.square(left_out).sum() / n, 0, 1e6))
 
-        draws = min(max(DRAWN_ROWS // S, FEWEST_DRAWS), MOST_DRAWS)
+        draws = min(1 + DRAWN_ROWS // S, MOST_DRAWS)
         chosen = np.array([rng.choice(n, S, replace=False) for _ in range(draws)])
         pulls = np.array([left_out[rows].T @ modes[rows] for rows in chosen]) / np.float32(S)
         pulls = learnt * (pulls - left_out.T @ modes / n)

@@ -58,7 +58,7 @@ class FeatureFits:
             many = sizes[len(few) :] if stable.any() else sizes[:0]
             equations = _normal_equations(ring, first, many, whole_blocks, products)
             for at, (gram, cross) in enumerate(equations, len(few)):
-                for i in np.flatnonzero(stable):
+                for i in np.flatnonzero(stable).tolist():
                     weights[i, at] = _solved(gram, cross, ridges[i], self.gains[i]).T
             for i, (gains, ridge) in enumerate(zip(self.gains, ridges, strict=True)):
                 if not stable[i]:

@@ -52,7 +52,9 @@ class Experiment:
     def fold(self, k: int) -> Fold:
         (test, apart, *pool), Y = np.roll(self.parts, -k, axis=0), np.roll(self.Y, -k, axis=0)
         prior = Y[1:].mean(axis=(0, 1))
-        return Fold(k, np.hstack(pool), apart, test, np.vstack(Y[2:]) - prior, Y[0] - prior, prior)
+        return Fold(
+            k, np.hstack(pool), apart, test, np.vstack([*Y[2:]]) - prior, Y[0] - prior, prior
+        )
 
     def variants(self, kernel: KernelChoice) -> list[tuple[str, str, float | None]]:
         """The kernel's name, the preprocessing and the exponent of each curve that `fits` gives."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -44,7 +45,7 @@ class Kernel:
 def choices(kernel: KernelChoice | Sequence[KernelChoice] | None) -> list[KernelChoice]:
     """``kernel`` as a list, once each entry is known to be usable."""
     given = [LINEAR] if kernel is None else kernel
-    found = list(given) if isinstance(given, list | tuple) else [given]
+    found: list[Any] = list(given) if isinstance(given, list | tuple) else [given]
     for choice in found:
         if not (isinstance(choice, str) or callable(choice)):
             raise ValueError(

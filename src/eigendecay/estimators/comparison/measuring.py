@@ -117,8 +117,9 @@ def _observed(
             error, accuracy = found[curve, ring.first_repeat + repeat, :, columns]
             misses = scores - fold.Y_test[ring.test, None].astype(scores.dtype)
             error += np.einsum("ijk,ijk->ij", misses, misses).sum(axis=0, dtype=np.float64)
-            scores += fold.prior.astype(scores.dtype)
-            accuracy += (scores.argmax(axis=2) == truth[ring.test]).sum(axis=0)
+            if plan.classes:
+                scores += fold.prior.astype(scores.dtype)
+                accuracy += (scores.argmax(axis=2) == truth[ring.test]).sum(axis=0)
     if plan.sizes[-1] == len(fold.pool):  # That subset is the same in every repeat.
         found[..., -1] = found[:, :1, :, -1]
     return found / len(fold.test)

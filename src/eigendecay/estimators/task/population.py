@@ -34,7 +34,7 @@ class Modes(NamedTuple):
 
     def unlearnt(self, z: FloatArray) -> FloatArray:
         """``(1 - L)^2`` at each ``z``, with a last column of ones for the noise."""
-        return np.square(z[:, None] / (np.append(self.values, 0) + z[:, None]))
+        return np.asarray(z[:, None] / (np.append(self.values, 0) + z[:, None])) ** 2
 
 
 def fitted_spectrum(sample: Sample) -> Modes:
@@ -55,13 +55,15 @@ def fitted_target(sample: Sample, modes: Modes, bias: FloatArray) -> FloatArray:
 
     Richardson-Lucy steps keep them all non-negative.
     """
-    z, n = sample.ridges[1], len(sample.modes)
+    z, (n, rank) = sample.ridges[1], sample.modes.shape
     # More learning never adds bias. A rise at small z is the variance of rows of high leverage.
     bias = np.minimum.accumulate(bias[::-1])[::-1]
     if sample.hides_modes:
         power = _continued_power(modes, sample.power, z, bias)
     else:  # The classical correction: each mode gains noise / n by chance.
-        power = np.append(np.maximum(sample.power - bias[0] / n, sample.power / 10), bias[0])
+        residual = max(np.square(sample.targets).sum() / n - sample.power.sum(), 0)
+        noise = min(residual * n / (n - rank), bias[0]) if rank <= 0.9 * n else bias[0] / 2
+        power = np.append(np.maximum(sample.power - noise / n, sample.power / 10), noise)
     relative = modes.unlearnt(z) / bias[:, None]
     total = relative.sum(axis=0)
     for _ in range(200):
@@ -78,7 +80,7 @@ def _continued(sample: Sample) -> Modes:
     alpha = float(np.clip(df / slope, 1 + 1e-6, 8))
     last = LISTED * rank if np.isinf(dimension) else dimension
     edges = np.geomspace(rank, last, TAIL_GROUPS).round().astype(np.int64)
-    counts = np.diff(np.union1d(np.arange(rank), edges))
+    counts = np.diff(np.union1d(np.arange(rank), edges)).astype(np.int64)
     ranks = np.cumsum(counts) - (counts - 1) / 2
     knee = df * np.sinc(1 / alpha)  # the rank at which the eigenvalue is z
     values = z[0] * (knee / ranks) ** alpha

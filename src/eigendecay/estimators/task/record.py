@@ -70,7 +70,7 @@ class Task:
     def best_ridge(self, sizes: ArrayLike) -> float:
         """The one ridge with the lowest predicted log error on average over ``sizes``."""
         ridges = (self.eigenvalues.sum() + self.tail) * np.geomspace(1e-4, 1e2, 31)
-        cost = cache(lambda i: np.log(self.error(sizes, ridges[i])).mean())
+        cost = cache(lambda i: np.log(self.error(sizes, float(ridges[i]))).mean())
         rough = min(range(0, len(ridges), 3), key=cost)
         return float(ridges[min(range(len(ridges))[max(rough - 2, 0) : rough + 3], key=cost)])
 
