@@ -76,7 +76,7 @@ class _Fits:
         self.weights = modes.T @ targets / n
         # A row that alone spans a direction has nothing outside the modes but rounding.
         outside = 1 - self.squares.sum(axis=1) / n
-        inside = (rank == n) | (outside < np.sqrt(np.finfo(modes.dtype).eps))
+        inside = (rank == n) | (outside < 1000 * np.finfo(modes.dtype).eps)
         self.outside = np.where(inside, 0, outside)
         self.residuals = np.where(inside[:, None], 0, targets - modes @ self.weights)
 

@@ -53,6 +53,11 @@ def test_a_name_a_function_and_a_gram_matrix_agree(name, function, ridge):
         assert_allclose(curve.predicted_error, named.predicted_error, rtol=1e-4)
 
 
+def test_functions_of_one_name_are_told_apart():
+    found = quick(X, Y, sizes=[10], kernel=[partial(rbf_kernel, bandwidth=b) for b in (1, 2)])
+    assert [curve.kernel for curve in found] == ["rbf_kernel", "rbf_kernel (2)"]
+
+
 def test_unlabelled_rows_of_a_gram_matrix_leave_with_their_columns():
     known = np.arange(240) % 3 > 0
     (part,) = quick(K[np.ix_(known, known)], Y[known], sizes=[60], kernel="precomputed")

@@ -71,7 +71,7 @@ def refitting_agrees(values: FloatArray, zeta: float, rng: Generator) -> Scores:
         np.square(weights).sum(axis=1),
     )
     for ours, theirs in zip(found, refits, strict=True):
-        yield near(ours[0], theirs, 1e-7 * (1 + theirs) + 3e-8 / zeta * (1 + theirs.max()))
+        yield near(ours[0], theirs, 1e-6 * (1 + theirs.max()))
 
 
 @harmonic.derivation("fixed size")

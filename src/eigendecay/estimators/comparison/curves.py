@@ -86,7 +86,7 @@ def compare_curves(
         # Class labels are noisy and the theory's ridge is not tiny, so float32 loses nothing.
         precision=np.float32 if classes and standardize and ridge is None else np.float64,
     )
-    variants = [variant for choice in kernels for variant in experiment.variants(choice)]
+    variants = experiment.variants(kernels)
     steps = measurements(experiment, kernels, plan)
     if progress and sys.stderr.isatty():
         total, console = FOLDS * len(variants), Console(stderr=True)

@@ -1,5 +1,6 @@
 """Each fold's rows, as the fits for each kernel and exponent."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -56,12 +57,18 @@ class Experiment:
             k, np.hstack(pool), apart, test, np.vstack([*Y[2:]]) - prior, Y[0] - prior, prior
         )
 
-    def variants(self, kernel: KernelChoice) -> list[tuple[str, str, float | None]]:
+    def variants(self, kernels: Sequence[KernelChoice]) -> list[tuple[str, str, float | None]]:
         """The kernel's name, the preprocessing and the exponent of each curve that `fits` gives."""
-        name = kernel if kernel in (LINEAR, PRECOMPUTED) else resolved(kernel, self._distance).name
-        done = "standardised" if self.standardize else "as given"
-        for_pmp = "centred" if kernel == LINEAR and not self.standardize else done
-        return [(str(name), done, None), *((str(name), for_pmp, beta) for beta in self.betas)]
+        done, taken = "standardised" if self.standardize else "as given", Counter[str]()
+        found: list[tuple[str, str, float | None]] = []
+        for kernel in kernels:
+            plain = kernel in (LINEAR, PRECOMPUTED)
+            name = str(kernel) if plain else resolved(kernel, self._distance).name
+            taken[name] += 1
+            name += f" ({taken[name]})" * (taken[name] > 1)
+            for_pmp = "centred" if kernel == LINEAR and not self.standardize else done
+            found += [(name, done, None), *((name, for_pmp, beta) for beta in self.betas)]
+        return found
 
     def fits(self, kernel: KernelChoice, fold: Fold) -> Iterator[FeatureFits | GramFits]:
         return self._feature_fits(fold) if kernel == LINEAR else self._gram_fits(kernel, fold)
