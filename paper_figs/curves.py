@@ -154,5 +154,5 @@ def _mark_crossings(ax: Axes, curves: Sequence[Curves]) -> None:
     rings = ax.scatter(x, y, s=70, facecolors="none", edgecolors="0.2", linewidths=0.8, zorder=3)
     ax.legend([rings], ["predicted crossing"], loc="lower left")
     for i, place in enumerate(places if len(places) <= MOST_NUMBERED else ()):
-        offset, side = ((-6, -13), "right") if i % 2 else ((6, 6), "left")
+        offset, side = ((6, 6), "left") if i % 2 else ((-6, -13), "right")
         ax.annotate(f"{place[0]:,.0f}", place, offset, textcoords="offset points", ha=side)
