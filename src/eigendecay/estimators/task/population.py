@@ -15,6 +15,7 @@ from eigendecay.estimators.task.sample import Sample
 from eigendecay.theory.leave_one_out import shares
 
 LISTED = 20  # modes of a kernel, for each row of the sample
+ROUNDING = 1e-12
 TAIL_GROUPS = 100
 TARGET_DECAYS = np.geomspace(0.1, 3, 30)
 FITTED_RIDGES = 3  # The target's tail is fitted at the least z only, over a factor of about 5.
@@ -61,7 +62,8 @@ def fitted_target(sample: Sample, modes: Modes, bias: FloatArray) -> FloatArray:
     if sample.hides_modes:
         power = _continued_power(modes, sample.power, z, bias)
     else:  # The classical correction: each mode gains noise / n by chance.
-        residual = max(np.square(sample.targets).sum() / n - sample.power.sum(), 0)
+        explained = sample.power.sum() * (1 + ROUNDING)
+        residual = max(np.square(sample.targets).sum() / n - explained, 0)
         noise = min(residual * n / (n - rank), bias[0]) if rank <= 0.9 * n else bias[0] / 2
         power = np.append(np.maximum(sample.power - noise / n, sample.power / 10), noise)
     relative = modes.unlearnt(z) / bias[:, None]
