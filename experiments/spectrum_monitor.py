@@ -8,7 +8,7 @@ from torch import Tensor
 
 from eigendecay.arrays import Array
 from eigendecay.estimators.spectrum.covariance import Spectrum
-from eigendecay.experiments.feature_batches import checked
+from eigendecay.experiments.feature_batches import checked, without_autocast
 from eigendecay.experiments.runtime.distributed import rank, world_size
 from eigendecay.experiments.runtime.hardware import send
 from eigendecay.theory.checks import whole
@@ -94,7 +94,8 @@ class SpectrumMonitor:
 
     def _thin(self) -> Tensor:
         """Join the batches and cut them down to the sample. The host chooses it, unseen."""
-        rows = torch.cat(self._batches)
+        with without_autocast(self._batches[0]):
+            rows = torch.cat(self._batches)
         rng = np.random.default_rng([rank(), self._seen])
         tickets = np.append(self._tickets, rng.random(len(rows) - len(self._tickets)))
         kept = _lowest(tickets, self._limit(rows.shape[1]))

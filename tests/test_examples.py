@@ -10,7 +10,15 @@ import pytest
 import eigendecay
 
 CHECKOUT = Path(__file__).parents[1]
-SELF_CONTAINED = ("spectrum", "curves", "forecast", "claims", "conjectures", "experiments")
+SELF_CONTAINED = (
+    "spectrum",
+    "curves",
+    "forecast",
+    "claims",
+    "conjectures",
+    "experiments",
+    "training-loop",
+)
 ROOT = Path(eigendecay.__file__).parent
 MODULES = sorted(
     ".".join(path.relative_to(ROOT.parent).with_suffix("").parts).removesuffix(".__init__")

@@ -18,6 +18,7 @@ from eigendecay.experiments.runtime.distributed import rank
 from eigendecay.experiments.runtime.hardware import pick_precision, seed_layers
 from eigendecay.experiments.runtime.progress import progress_bar
 from eigendecay.experiments.training.batches import Batches, ready
+from eigendecay.experiments.training.calibration import Calibration
 from eigendecay.experiments.training.inputs import fit_whitening
 from eigendecay.experiments.training.learner import Learner
 
@@ -54,6 +55,8 @@ class Training:
         precision = pick_precision(config.precision, device)
         self.learner = Learner(model, self.batches.views, device, precision)
         self.losses = torch.zeros(config.epochs * self.batches.per_epoch, device=device)
+        if config.beta is not None:
+            self.calibration = Calibration(images, size, self.batches.batch_size, len(self.losses))
         if run.history:
             self.learner.restore(run.tensors, run.folder / CHECKPOINT)
             self.losses[: run.step] = run.tensors("losses")[""]
@@ -80,6 +83,10 @@ class Training:
                 run.step += 1
                 if run.step == 1:
                     self.learner.forget_initial_statistics()
+                if (steering := self.learner.steering) and self.calibration.is_due(run.step):
+                    self.checked_loss(stride)
+                    excess = self.calibration.excess(self.learner.model, steering.penalty.beta)
+                    steering.correct(excess, run.step / len(self.losses))
                 if run.step % stride and run.step % per_epoch:
                     continue
                 loss = self.checked_loss(stride)
@@ -99,7 +106,7 @@ class Training:
         )
 
     def checked_loss(self, stride: int) -> float:
-        """The latest loss, if all since the last check are finite. Only here does the host wait."""
+        """The latest loss, if all since the last check are finite. The host waits for it."""
         first = max(self.run.step - stride, 0)
         recent: Tensor = self.losses[first : self.run.step].cpu()
         if not recent.isfinite().all():

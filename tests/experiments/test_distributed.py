@@ -5,18 +5,20 @@ import subprocess
 import sys
 import weakref
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 import torch
 from timm.layers import BatchNormAct2d
 
-from eigendecay.experiments import embedding
+from eigendecay import Spectrum
+from eigendecay.experiments import SpectrumMonitor, embedding
 from eigendecay.experiments.embedding import plans
 from eigendecay.experiments.objectives import methods
 from eigendecay.experiments.runs import Run
-from eigendecay.experiments.runtime.distributed import leads, process_group
-from eigendecay.experiments.training import pretrain
+from eigendecay.experiments.runtime.distributed import leads, process_group, rank
+from eigendecay.experiments.training import calibration, pretrain
 from pictures import FAST, tiny_config, tiny_data
 
 pytestmark = pytest.mark.filterwarnings("ignore::eigendecay.experiments.monitor.CollapseWarning")
@@ -47,6 +49,26 @@ def whole_run(folder):
     return pretrain(tiny_data(), tiny_config(epochs=3, optimizer="sgd"), folder / "whole")
 
 
+def steered(folder):
+    config = tiny_config(beta=1, epochs=1, optimizer="sgd", lr=0.01)
+    with patch.object(calibration, "_LEAST_STEPS", 2):
+        return pretrain(tiny_data(), config, folder / "steered")
+
+
+def watch():
+    """Uneven shares, then none at all in one process, then a sample of both."""
+    X = torch.randn(2000, 6, generator=torch.Generator().manual_seed(0))
+    X[1800:] += 10
+    for cut, most in (1800, None), (0, None), (1800, 500):
+        monitor = SpectrumMonitor(max_rows=most)
+        for batch in X.tensor_split([cut])[rank()].split(70) if cut or rank() else ():
+            monitor.update(batch)
+        found, expected = monitor.spectrum(), Spectrum.from_features(X, keep_outliers=True)
+        assert found.moments.count == (most or 2000)
+        np.testing.assert_allclose(found.mean, expected.mean, atol=0.4 if most else 1e-5)
+        assert most or np.allclose(found.eigenvalues, expected.eigenvalues, rtol=1e-4)
+
+
 def each_process(folder):
     plans.ROWS_IN_A_PART = 10
     with process_group(torch.device("cpu")):
@@ -56,6 +78,8 @@ def each_process(folder):
         whole_run(folder)
         own_network(folder)
         fast_recipe(folder)
+        steered(folder)
+        watch()
         embedding.embed(tiny_data().train, folder / "whole", folder / "X.npz", device="cpu")
         with pytest.raises(ValueError, match="holds a run with"):
             pretrain(tiny_data(), tiny_config(), folder / "whole")
@@ -94,6 +118,12 @@ def test_two_processes_train_a_callers_network_as_one(two, tmp_path):
 def test_two_processes_follow_the_fast_recipe_as_one(two, tmp_path):
     alone = fast_recipe(tmp_path).tensors()
     torch.testing.assert_close(Run.load(two / "fast").tensors(), alone, rtol=1e-2, atol=1e-3)
+
+
+def test_two_processes_steer_as_one(two, tmp_path):
+    alone = steered(tmp_path).tensors()
+    assert alone["steering.penalty.offset"] != 0
+    torch.testing.assert_close(Run.load(two / "steered").tensors(), alone, rtol=1e-2, atol=1e-3)
 
 
 def test_two_processes_train_and_embed_as_one(two, tmp_path):

@@ -17,7 +17,7 @@ from eigendecay.experiments.monitor import CollapseWarning, ridge_probe
 from eigendecay.experiments.objectives import methods
 from eigendecay.experiments.runs import CHECKPOINT, Run
 from eigendecay.experiments.runtime.locks import exclusive
-from eigendecay.experiments.training import batches, pretrain
+from eigendecay.experiments.training import batches, calibration, pretrain
 from eigendecay.experiments.training.learner import Learner
 from eigendecay.experiments.training.loop import DivergedError
 from pictures import FAST, class_folder, digits, stripes, tiny_config, tiny_data
@@ -66,12 +66,15 @@ def test_every_method_learns_digits(method, tmp_path):
         ({"method": "moco", "optimizer": "sgd"}, 7),
         ({"method": "byol", "precision": "bfloat16"}, 7),
         ({"method": "barlow"}, 5),
+        ({"method": "moco", "beta": 1}, 8),
+        ({"method": "supervised", "beta": 1}, 1),
         pytest.param({"method": "byol", **FAST}, 5, id="fast"),
         ({"method": "supcon", "encoder": "mlp"}, 1),
     ],
     ids=str,
 )
 def test_a_killed_run_resumes_to_the_same_bits(changes, step, tmp_path, monkeypatch):
+    monkeypatch.setattr(calibration, "_LEAST_STEPS", 3)
     config = tiny_config(epochs=4, checkpoint_seconds=0, **changes)
 
     def note_weight(epoch, encoder):

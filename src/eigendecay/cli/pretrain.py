@@ -30,6 +30,9 @@ def pretrain(
     batch_size: Annotated[int | None, Option(help="Images a step, in all (default 256).")] = None,
     lr: Annotated[float | None, Option(help="Peak learning rate.")] = None,
     rho: Annotated[float | None, Option(help="Barlow Twins' off-diagonal weight (0.01).")] = None,
+    beta: Annotated[
+        float | None, Option(help="Steer the features' standardised spectrum to this exponent.")
+    ] = None,
     projector_depth: Annotated[int | None, Option(help="Linear layers (default 2).")] = None,
     projector_width: Annotated[int | None, Option(help="Their width (default 1024).")] = None,
     size: Annotated[int | None, Option(help="Side of a view in pixels.")] = None,
@@ -79,7 +82,7 @@ def pretrain(
     flags = {
         **{"method": method, "encoder": encoder, "epochs": epochs, "batch_size": batch_size},
         **{"projector_depth": projector_depth, "projector_width": projector_width, "rho": rho},
-        **{"lr": lr, "size": size, "limit": limit, "seed": seed, "device": device},
+        **{"lr": lr, "size": size, "limit": limit, "seed": seed, "device": device, "beta": beta},
     }
     given = {name: value for name, value in flags.items() if value is not None}
     chosen = Config.load(config, preset, assignments("--set", settings) | given)
