@@ -27,6 +27,7 @@ subtrees:
       - file: docs/findings
       - file: docs/experiments
       - file: docs/pretraining
+      - file: docs/training-loop
       - file: docs/embedding
       - file: docs/regions
   - caption: Reference

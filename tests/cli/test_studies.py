@@ -46,8 +46,11 @@ def test_every_study_is_recorded_whole_under_its_present_settings():
     for name, path in recorded().items():
         result = Result.load(path)
         assert (result.study, result.scale) == (name, "cpu")
-        settings = json.dumps(load_study(name).SCALES["cpu"], default=key_fields)
-        assert result.config == json.loads(settings)
+        # An older record lacks the later settings, which must then be at their defaults.
+        settings = [
+            json.dumps(load_study(name).SCALES["cpu"], default=f) for f in (vars, key_fields)
+        ]
+        assert result.config in map(json.loads, settings)
         assert not result.data.get("failed")
 
 

@@ -28,7 +28,7 @@ from eigendecay.paper_figs.studies._shared.captions import runs
 from eigendecay.theory.spectrum import fit_power_law
 from pictures import write_folder
 
-STUDIES = [name for name in study_names() if name.startswith(("fig", "table", "theory"))]
+STUDIES = [name for name in study_names() if name.startswith(("fig", "table", "theory", "steer"))]
 CHANCE = 100 / 6
 
 
