@@ -13,7 +13,9 @@ from eigendecay.experiments.compact_values import pack, unpack
 from eigendecay.experiments.config import Config
 from eigendecay.experiments.studies._shared.region_claims import (
     METHODS,
+    Trajectory,
     judge,
+    judge_collapse,
     select,
     warnings_of_collapse,
 )
@@ -86,6 +88,28 @@ class Settings:
         )
 
 
+@dataclass(frozen=True)
+class WarpedSettings(Settings):
+    """The views and layers with which self-supervised networks come near supervised ones on MNIST.
+
+    They were chosen on held-out training images. A run is measured after ``every`` so many epochs.
+    These fields are not in ``Settings``, because all of its fields go into the names of its jobs.
+    """
+
+    widths: tuple[int, ...] = (128, 256)
+    views: str = "digits"
+    projector_depth: int = 1
+    every: int = 1
+
+    def training(self, dataset: str, method: str, seed: int, batch_norm: bool = True) -> Config:
+        return replace(
+            super().training(dataset, method, seed, batch_norm),
+            views=self.views,
+            projector_depth=self.projector_depth,
+            monitor_every=self.every,
+        )
+
+
 SCALES = {
     "smoke": Settings(
         epochs=2,
@@ -102,7 +126,7 @@ SCALES = {
         collapse_epochs=3,
     ),
     "cpu": Settings(epochs=10, seeds=3, seeds_without_batch_norm=1, planes=8),
-    "paper": Settings(epochs=100, seeds=3, seeds_without_batch_norm=1, planes=8),
+    "paper": WarpedSettings(epochs=100, seeds=3, seeds_without_batch_norm=1, planes=8),
 }
 
 
@@ -126,7 +150,7 @@ def triples(data: "Data", count: int) -> list[Array]:
 
 
 def train(cache: "Cache", settings: Settings, config: Config, dataset: str) -> "Run":
-    """Train or resume one run, with its regions measured after every epoch."""
+    """Train or resume one run, with its regions measured whenever its accuracy is."""
     from eigendecay.experiments.monitor import CollapseWarning
     from eigendecay.experiments.studies._shared.region_statistics import calibrated, measure_regions
     from eigendecay.experiments.training import pretrain
@@ -137,6 +161,8 @@ def train(cache: "Cache", settings: Settings, config: Config, dataset: str) -> "
     corners = [data.train.take(rows) for rows in triples(data, settings.planes)]
 
     def measure(epoch: int, encoder: Any) -> dict[str, Any]:
+        if epoch % (config.monitor_every or 1):
+            return {}
         return measure_regions(
             encoder if epoch else calibrated(encoder, data.train, config), corners
         )
@@ -148,8 +174,8 @@ def train(cache: "Cache", settings: Settings, config: Config, dataset: str) -> "
 
 
 def trajectory(trained: "Run") -> dict[str, Any]:
-    """One list for each measurement, with an entry for each epoch from 0."""
-    history = trained.history
+    """One list for each measurement, with an entry for each measured epoch from 0."""
+    history = [record for record in trained.history if "regions" in record]
     kept = ("regions", "area", "eccentricity", "sides", "accuracy")
     spectra = {"nesum": "encoder", "beta": "encoder", "projector_nesum": "projector"}
 
@@ -190,34 +216,44 @@ def surveyed(
     return trajectory(trained) | drawn
 
 
-def jobs(settings: Settings) -> Iterator[Job]:
-    def job(kind: str, dataset: str, config: Config) -> Job:
-        tags = {"kind": kind, "dataset": dataset, "method": config.method, "seed": config.seed}
-        pictured = kind == "usual" and config.batch_norm and not config.seed
-        arguments = settings, config, Source(dataset), pictured
-        return Job(tags | {"batch_norm": config.batch_norm}, surveyed, arguments)
+def job(settings: Settings, kind: str, dataset: str, config: Config) -> Job:
+    tags = {"kind": kind, "dataset": dataset, "method": config.method, "seed": config.seed}
+    pictured = kind == "usual" and config.batch_norm and not config.seed
+    arguments = settings, config, Source(dataset), pictured
+    return Job(tags | {"batch_norm": config.batch_norm}, surveyed, arguments)
 
-    # SimSiam as it should be, and without its stop-gradient, from the same initial weights.
+
+def collapse_jobs(settings: Settings) -> Iterator[Job]:
+    """SimSiam as it should be, and without its stop-gradient, from the same initial weights."""
     first, short = settings.datasets[0], settings.collapse_images
     for seed, kind in product(range(settings.seeds), ("healthy", "forced")):
         config = replace(settings.training(first, "simsiam", seed), stop_gradient=kind == "healthy")
-        yield job(kind, first, replace(config, limit=short, epochs=settings.collapse_epochs))
+        config = replace(config, limit=short, epochs=settings.collapse_epochs)
+        yield job(settings, kind, first, config)
+
+
+def usual_jobs(settings: Settings) -> Iterator[Job]:
     repeats = [(seed, True) for seed in range(settings.seeds)]
     repeats += [(seed, False) for seed in range(settings.seeds_without_batch_norm)]
     for repeat, dataset, method in product(repeats, settings.datasets, settings.methods):
-        yield job("usual", dataset, settings.training(dataset, method, *repeat))
+        yield job(settings, "usual", dataset, settings.training(dataset, method, *repeat))
+
+
+def compared(runs: list[Trajectory]) -> dict[str, Any]:
+    """The verdicts on the usual ``runs``, and the runs with their pictures set apart."""
+    pictures: dict[str, dict[str, Any]] = {each["dataset"]: {} for each in runs}
+    for each in runs:
+        if "picture" in each:
+            pictures[each["dataset"]][each["method"]] = each.pop("picture")
+    return {"claims": judge(runs), "runs": runs, "pictures": pictures}
 
 
 def run(config: Settings, workspace: Workspace) -> dict[str, Any]:
-    found = sweep(workspace, list(jobs(config)))
+    found = sweep(workspace, [*collapse_jobs(config), *usual_jobs(config)])
     runs, healthy, forced = (select(found["runs"], kind=k) for k in ("usual", "healthy", "forced"))
     if len(healthy) < 2 or not forced:
         raise ValueError(f"too few runs finished to judge collapse: {found['failed'][0]['error']}")
     warned = warnings_of_collapse(healthy, forced)
     collapse = {"healthy": healthy, "forced": forced, "warnings": warned}
-    pictures: dict[str, dict[str, Any]] = {dataset: {} for dataset in config.datasets}
-    for each in runs:
-        if "picture" in each:
-            pictures[each["dataset"]][each["method"]] = each.pop("picture")
-    claims = judge(runs, collapse)
-    return found | {"claims": claims, "runs": runs, "collapse": collapse, "pictures": pictures}
+    found |= compared(runs)
+    return found | {"claims": [*found["claims"], judge_collapse(collapse)], "collapse": collapse}

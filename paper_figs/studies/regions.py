@@ -56,6 +56,18 @@ def fading(axes: Axes, groups: dict[str, list[Trajectory]], x: str, y: str) -> N
     axes.locator_params(axis="x", nbins=6)
 
 
+def by_epoch(axes: Axes, groups: dict[str, list[Trajectory]], signal: str, epochs: int) -> None:
+    """Each method's mean, and its range over seeds."""
+    for method, runs in groups.items():
+        values, colour = series(runs, signal), COLOUR[method]
+        at = np.linspace(0, epochs, values.shape[1])
+        axes.plot(at, values.mean(axis=0), color=colour, marker=MARKER[method], label=NAMES[method])
+        low, high = values.min(axis=0), values.max(axis=0)
+        axes.fill_between(at, low, high, color=colour, alpha=0.15, linewidth=0)
+    axes.set(xlabel="epoch", ylabel=SIGNALS[signal])
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+
+
 @styled
 def count_and_accuracy(result: Result, **into: Unpack[Into]) -> Figure:
     title = "Regions and accuracy, darker with each epoch (mean over seeds and planes)"
@@ -74,20 +86,9 @@ def count_by_epoch(result: Result, **into: Unpack[Into]) -> Figure:
     figure, axes = panels(titled(result, title), 2, len(kinds), into=into)
     cells = [(dataset, kind) for kind in kinds for dataset in DATASETS]
     for ax, (dataset, batch_norm) in zip(axes, cells, strict=True):
-        for method, runs in runs_of(result, dataset, batch_norm).items():
-            counts, colour = series(runs, "regions"), COLOUR[method]
-            ax.plot(counts.mean(axis=0), color=colour, marker=MARKER[method], label=NAMES[method])
-            ax.fill_between(
-                range(counts.shape[1]),
-                counts.min(axis=0),
-                counts.max(axis=0),
-                color=colour,
-                alpha=0.15,
-                linewidth=0,
-            )
+        by_epoch(ax, runs_of(result, dataset, batch_norm), "regions", result.config["epochs"])
         title = f"{DATASETS[dataset]}, {'with' if batch_norm else 'without'} batch norm"
-        ax.set(title=title, xlabel="epoch", ylabel="region count", ylim=0)
-        ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+        ax.set(title=title, ylim=0)
     legend(figure, axes[0])
     return figure
 

@@ -17,7 +17,7 @@ import pytest
 from eigendecay.experiments.config import Config, Views
 from eigendecay.experiments.result import Result
 from eigendecay.experiments.runs import Run
-from eigendecay.experiments.studies import fig3, fig7
+from eigendecay.experiments.studies import fig3, fig7, regions
 from eigendecay.experiments.study import Workspace, run_study
 from eigendecay.experiments.sweeps import cache as caching, jobs
 from eigendecay.experiments.sweeps.cache import Cache
@@ -61,6 +61,8 @@ def test_every_job_keeps_its_released_name(case, workspace, monkeypatch):
     stl10 = fig7.SCALES["paper"]
     as_released = stl10.net.but(views="imagenet", mean=None, std=None)
     monkeypatch.setitem(fig7.SCALES, "paper", replace(stl10, net=as_released))
+    # So does the regions study, whose paper scale has other views and layers now.
+    monkeypatch.setitem(regions.SCALES, "paper", replace(regions.SCALES["cpu"], epochs=100))
     monkeypatch.setattr(jobs, "_outcomes", collect)
     with pytest.raises(Collected) as collected:
         run_study(*case.split(), workspace)

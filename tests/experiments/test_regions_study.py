@@ -10,16 +10,18 @@ from numpy.testing import assert_allclose
 from eigendecay.experiments.data.arrays import from_arrays
 from eigendecay.experiments.encoders.networks import build_encoder
 from eigendecay.experiments.result import RECORDED, Result
-from eigendecay.experiments.studies import regions
+from eigendecay.experiments.studies import regions, regions_long
 from eigendecay.experiments.studies._shared import region_claims, region_statistics
 from eigendecay.experiments.studies._shared.region_claims import (
     METHODS,
     judge,
+    judge_collapse,
     warnings_of_collapse,
 )
 from eigendecay.experiments.study import Workspace, run_study
 from eigendecay.experiments.training.learner import Learner
 from eigendecay.paper_figs.studies.regions import FIGURES
+from eigendecay.paper_figs.studies.regions_long import FIGURES as LONG_FIGURES
 from pictures import stripes
 
 
@@ -85,11 +87,31 @@ def test_a_killed_study_resumes_to_the_same_result(smoke, workspace, tmp_path, m
     assert resumed["collapse"] == smoke.data["collapse"]
 
 
+def test_the_long_study_warps_its_views_and_measures_every_few_epochs(workspace):
+    result = run_study("regions-long", "smoke", workspace)
+    assert [run["method"] for run in result.data["runs"]] == list(METHODS)
+    assert [found["claim"] for found in result.data["claims"]] == [
+        "fewer",
+        "rise",
+        "merge",
+        "order",
+    ]
+    for run in result.data["runs"]:
+        assert len(run["regions"]) == len(run["accuracy"]) == 3
+        assert result.data["pictures"]["mnist"][run["method"]]["regions"] == run["regions"][-1][0]
+    training, pictures = (build(result) for build in LONG_FIGURES.values())
+    assert list(training.axes[0].lines[0].get_xdata()) == [0, 2, 4]
+    assert sum(axes.has_data() for axes in pictures.axes) == 7
+    config = regions_long.SCALES["cpu"].training("mnist", "moco", 0)
+    assert (config.views, config.epochs, config.batch_size, config.lr) == ("digits", 100, 64, 0.008)
+
+
 def test_the_paper_scale_follows_tables_5_and_6():
     def row(dataset, method):
         c = regions.SCALES["paper"].training(dataset, method, 0)
         return c.epochs, c.batch_size, c.lr, c.weight_decay, c.temperature
 
+    assert regions.SCALES["paper"].training("mnist", "byol", 0).views == "digits"
     assert row("mnist", "moco") == (100, 64, 0.008, 1e-5, 0.2)
     assert row("mnist", "triplet") == (100, 256, 0.02, 0, 0.05)
     assert row("fashion-mnist", "supcon") == (100, 256, 0.01, 1e-5, 0.05)
@@ -132,7 +154,8 @@ def verdicts(changes=None, accuracy=0.9, forced=(100, 100, 50, 50), alarm=2):
     run = made_up("simsiam", forced)
     run["projector_nesum"][alarm] = 1.1
     collapse = {"forced": [run], "warnings": warnings_of_collapse(healthy, [run])}
-    return {found["claim"] for found in judge(runs, collapse) if not found["reproduced"]}
+    claims = [*judge(runs), judge_collapse(collapse)]
+    return {found["claim"] for found in claims if not found["reproduced"]}
 
 
 def test_each_verdict_can_go_either_way():
@@ -149,5 +172,14 @@ def test_each_verdict_can_go_either_way():
 def test_the_recorded_result_is_of_these_settings_and_rules():
     recorded = Result.load(RECORDED / "regions-cpu.json")
     assert recorded.config == json.loads(json.dumps(asdict(regions.SCALES["cpu"])))
-    assert recorded.data["claims"] == judge(recorded.data["runs"], recorded.data["collapse"])
+    assert recorded.data["claims"] == [
+        *judge(recorded.data["runs"]),
+        judge_collapse(recorded.data["collapse"]),
+    ]
     assert len(recorded.data["runs"]) == 14 * 4
+
+
+def test_the_recorded_long_result_is_of_these_rules():
+    recorded = Result.load(RECORDED / "regions-long-cpu.json").data
+    assert recorded["claims"] == judge(recorded["runs"])
+    assert [len(run["regions"]) for run in recorded["runs"]] == [26] * 7

@@ -75,8 +75,8 @@ def step_of(run: Trajectory, epoch: int) -> int | None:
     return int(run["steps"] * epoch // epochs) if epoch <= epochs else None
 
 
-def judge(runs: Sequence[Trajectory], collapse: dict[str, Any]) -> list[dict[str, Any]]:
-    """A verdict with its evidence, for each claim, image set and kind of encoder."""
+def judge(runs: Sequence[Trajectory]) -> list[dict[str, Any]]:
+    """A verdict with its evidence, for each claim on counts, image set and kind of encoder."""
     verdicts = []
     for batch_norm, dataset in dict.fromkeys((run["batch_norm"], run["dataset"]) for run in runs):
         groups = {
@@ -96,8 +96,13 @@ def judge(runs: Sequence[Trajectory], collapse: dict[str, Any]) -> list[dict[str
         }
         where = {"dataset": dataset, "batch_norm": batch_norm}
         verdicts += [{"claim": claim} | where | verdict for claim, verdict in found.items()]
+    return verdicts
+
+
+def judge_collapse(collapse: dict[str, Any]) -> dict[str, Any]:
+    """The verdict, with its evidence, on the claim about collapse."""
     where = {key: collapse["forced"][0][key] for key in ("dataset", "batch_norm")}
-    return [*verdicts, {"claim": "collapse"} | where | _early(collapse)]
+    return {"claim": "collapse"} | where | _early(collapse)
 
 
 def _verdict(reproduced: bool, evidence: dict[str, Any]) -> dict[str, Any]:
