@@ -56,7 +56,7 @@ class Settings:
 
 
 def _fast(images: Source, **changes: Any) -> Trained:
-    return Trained(images, Config(**PRESETS["fast"] | {"probe_images": 200} | changes))
+    return Trained(images, Config.from_dict(PRESETS["fast"] | {"probe_images": 200} | changes))
 
 
 _GRATINGS, _CIFAR10 = Source("gratings"), Source("cifar10")
