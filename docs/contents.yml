@@ -10,6 +10,7 @@ subtrees:
   - caption: Your embeddings
     entries:
       - file: docs/spectrum
+      - file: docs/ranking
       - file: docs/curves
       - file: docs/few-labels
       - file: docs/suggest

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from eigendecay.estimators.classifier import PMPClassifier as PMPClassifier, Pool as Pool
     from eigendecay.estimators.comparison import compare_curves as compare_curves
     from eigendecay.estimators.forecasting import forecast as forecast
+    from eigendecay.estimators.ranking import rank_encoders as rank_encoders
     from eigendecay.estimators.spectrum import (
         PMP as PMP,
         OutlierWarning as OutlierWarning,
@@ -25,6 +26,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "estimators.classifier": ["PMPClassifier", "Pool"],
         "estimators.comparison": ["compare_curves"],
         "estimators.forecasting": ["forecast"],
+        "estimators.ranking": ["rank_encoders"],
         "estimators.spectrum": ["PMP", "OutlierWarning", "Spectrum"],
         "estimators.suggestion": ["suggest"],
     },

@@ -7,6 +7,7 @@ import lazy_loader
 if TYPE_CHECKING:
     from eigendecay.estimators.comparison import Curves as Curves
     from eigendecay.estimators.forecasting import Forecast as Forecast, LabelsNeeded as LabelsNeeded
+    from eigendecay.estimators.ranking import Ranking as Ranking
     from eigendecay.estimators.selection import Selection as Selection
     from eigendecay.estimators.task import Task as Task
 
@@ -15,6 +16,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
     submod_attrs={
         "comparison": ["Curves"],
         "forecasting": ["Forecast", "LabelsNeeded"],
+        "ranking": ["Ranking"],
         "selection": ["Selection"],
         "task": ["Task"],
     },

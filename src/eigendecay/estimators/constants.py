@@ -117,3 +117,28 @@ SUGGESTED_WORTH = 1.2  # A suggested label to come, in random ones.
 MODE_REDUNDANCY = 8.0  # Real modes are dependent: this many give one mode's worth of evidence.
 MOST_EXPLAINED = 0.9  # The largest share of the labels' variance that features explain.
 LEAST_RISE = 0.1  # Labels that the features do not explain rise by less, and are not scaled up.
+
+# Ranking encoders. The measures and these settings were chosen on the CIFAR-10 and MNIST sets of
+# benchmarks/accuracy/encoder_set.py, and on copies of some of those features with noise added.
+NOISE_MARGIN = 1.05  # On the edge of white noise's spectrum.
+HUB_RANKS = (8, 12, 16, 24)
+HUB_ROWS_PER_NEIGHBOUR, HUB_LEAST_NEIGHBOURS = 200, 3
+FIT_STEPS = 3  # Of averaging along the graph.
+FIT_NEIGHBOUR_WEIGHT = 2.0  # Against a labelled row's own.
+FIT_RIDGE = 1.5
+# `benchmarks/accuracy/encoder_ranking.py --fit cifar10 mnist` fits these, by number of labels.
+# The weights are on `Measures.terms`. The doubts also draw on the Fashion-MNIST set, and are from
+# pairs scored by weights that had not seen the family.
+RANKING_WEIGHTS = {
+    0: (0.234, 6.187, 1.166, 0.0, 0.0),
+    20: (0.22, 2.657, 0.494, 1.414, 0.0),
+    50: (0.159, 0.197, 0.0, 2.244, 0.0),
+    200: (0.123, 0.0, 0.0, 1.2, 0.477),
+    1000: (0.048, 0.0, 0.0, 0.374, 0.825),
+}
+RANKING_DOUBTS = (0.23, 0.133, 0.083, 0.053, 0.027)
+RANKING_LABEL_OFFSET = 10  # Other numbers are interpolated in the log of the labels plus this.
+RANKING_FEW_ROWS = 100  # The doubt about doubles there. From those sets cut to 120 to 500 rows.
+# Those sets have this many classes. With fewer, the doubt grows as the root of the ratio, which
+# roughly undoes the overconfidence on two pairs of Fashion-MNIST's classes.
+RANKING_CLASSES = 10
