@@ -67,6 +67,11 @@ def test_rows_that_fall_on_one_point_are_no_cluster():
     assert rank_encoders({"dead": dead, "zero": dead.round(2), "X": X}).pick == "X"
 
 
+def test_features_with_one_value_per_class_keep_their_labels():
+    ranking = rank_encoders({"weak": encoder(0.3), "answers": np.eye(8)[Y]}, FEW)
+    assert (ranking.pick, ranking.labels) == ("answers", 40)
+
+
 def test_an_outlier_is_named_and_left_out():
     X = encoder(1)
     X[17] = -9999

@@ -175,7 +175,8 @@ def print_ranking(ranking: "Ranking") -> None:
     for place, (name, score) in enumerate(ranking.scores.items(), 1):
         chance = f"{ranking.chance(name, str(ranking.pick)):.0%}" if place > 1 else ""
         lines.append((place, name, f"{score:.2f}", chance))
-    lines += [("-", name, why, "") for name, why in ranking.unranked.items()]
+    for name, why in ranking.unranked.items():  # A collapse has been explained already.
+        lines.append(("-", name, "none" if why == "collapsed" else f"none: {why}", ""))
     print()
     print_table(["place", "file", "score", "chance to beat the first"], lines)
     used = f"{ranking.labels:,}" if ranking.labels else "no"

@@ -31,11 +31,13 @@ class Sample:
         """From the ``usable`` rows of ``X``, less outliers. ``y`` counts where ``known``."""
         usable = usable.copy()
         usable[spectrum.outliers] = False
-        _, rows = _distinct(X, usable)
-        if y is None:
-            return cls(rows, rows[:0], np.array([], str), spectrum.collapsed)
-        chosen, labelled = _distinct(X, usable & known)
-        return cls(rows, labelled, y[chosen].astype(str), spectrum.collapsed)
+        drawn = _drawn(usable), _drawn(usable & known)
+        numbers = np.union1d(*drawn)
+        rows = np.asarray(X[numbers])
+        groups = _copies(rows)
+        pool, labelled = (_first_in(groups, np.searchsorted(numbers, some)) for some in drawn)
+        labels = np.array([]) if y is None else y[numbers[labelled]]
+        return cls(rows[pool], rows[labelled], labels.astype(str), spectrum.collapsed)
 
     @property
     def unfit(self) -> str | None:
@@ -66,18 +68,22 @@ def evened(samples: Mapping[str, Sample]) -> dict[str, Sample]:
     return {name: cut(sample) for name, sample in samples.items()}
 
 
-def _distinct(X: Array, among: Array) -> tuple[IntArray, Array]:
-    """Some rows and their numbers, which are the same for any ``X`` without copies of a row.
+def _drawn(among: Array) -> IntArray:
+    """Random row numbers, but the same for each encoder that has the same rows."""
+    numbers = np.flatnonzero(among)
+    return np.random.default_rng(0).choice(numbers, min(len(numbers), MOST_ROWS), replace=False)
 
-    A few copies come from repeated inputs. A whole neighbourhood of them may be the encoder's
-    fault, so it stays.
+
+def _copies(rows: Array) -> IntArray:
+    """A number for each row, which it shares with the rows that repeat its input.
+
+    A few equal rows are taken for that. A whole neighbourhood of them is the encoder's doing.
     """
-    count = np.count_nonzero(among)
-    drawn = np.random.default_rng(0).choice(count, min(count, MOST_ROWS), replace=False)
-    chosen = np.flatnonzero(among)[drawn]
-    rows = np.asarray(X[chosen])
     # One factor for all brings the values within the range of float32.
     size = np.abs(rows).max(initial=0) if rows.dtype.itemsize > 4 else 1
-    _, first, group, copies = np.unique_all(fingerprints(rows / (size or 1)))
-    kept = (first[group] == np.arange(len(rows))) | (copies[group] > constants.GRAPH_NEIGHBOURS)
-    return chosen[kept], rows[kept]
+    _, first, group, counts = np.unique_all(fingerprints(rows / (size or 1)))
+    return np.where(counts[group] > constants.GRAPH_NEIGHBOURS, np.arange(len(rows)), first[group])
+
+
+def _first_in(groups: IntArray, places: IntArray) -> IntArray:
+    return places[np.sort(np.unique(groups[places], return_index=True)[1])]
