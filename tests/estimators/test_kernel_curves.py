@@ -9,7 +9,10 @@ from eigendecay import compare_curves
 from eigendecay.estimators.comparison import Crossing, crossings
 from eigendecay.estimators.comparison.feature_fits import FeatureFits
 from eigendecay.estimators.comparison.gram_fits import GramFits, after_pmp
+from eigendecay.estimators.comparison.inputs import gram_rows
+from eigendecay.estimators.comparison.repeats import without_repeats
 from eigendecay.estimators.comparison.subsets import rings
+from eigendecay.estimators.spectrum.outliers import OutlierWarning
 from eigendecay.theory import laplace_kernel, ntk_kernel, pmp_spectrum, rbf_kernel
 
 RNG = np.random.default_rng(0)
@@ -63,6 +66,49 @@ def test_unlabelled_rows_of_a_gram_matrix_leave_with_their_columns():
     (part,) = quick(K[np.ix_(known, known)], Y[known], sizes=[60], kernel="precomputed")
     (whole,) = quick(K, np.where(known, Y, np.nan), sizes=[60], kernel="precomputed")
     assert_allclose(whole.observed_error, part.observed_error)
+
+
+def test_repeated_rows_do_not_reach_the_test_set():
+    (once,) = quick(X, Y, kernel="rbf")
+    with pytest.warns(UserWarning, match="240 of 480 labelled rows repeat"):
+        (twice,) = quick(X.repeat(2, axis=0), Y.repeat(2), kernel="rbf")
+    assert_allclose(twice.observed_error, once.observed_error)
+
+
+@pytest.mark.parametrize("rows", [X.round(), X * (X[:, :1] > -1), X[[*range(239), 7]]])
+def test_discrete_dead_and_rare_repeats_stay(rows):
+    assert len(without_repeats(rows, np.arange(240))) == 240
+
+
+def test_a_corrupt_row_of_a_gram_matrix_is_left_out():
+    rows = np.vstack([X, np.full(4, -9999)])
+    with pytest.warns(OutlierWarning, match="'240'"):
+        (found,) = quick(ntk_kernel(rows), np.append(Y, 0), kernel="precomputed")
+    (clean,) = quick(ntk_kernel(X), Y, kernel="precomputed", keep_outliers=True)
+    assert_allclose(found.observed_error, clean.observed_error, rtol=1e-4)
+
+
+def test_a_normalised_kernels_rounding_makes_no_outliers():
+    diagonal = 1e-15 * np.random.default_rng(0).integers(2, size=240)
+    diagonal[5] = 1e-7
+    assert len(gram_rows(K + np.diag(diagonal), Y, None, None, False).labelled) == 240
+
+
+BFLOAT16 = ((K.astype(np.float32).view(np.uint32) + 2**15) & 0xFFFF0000).view(np.float32)
+
+
+@pytest.mark.parametrize("rounded", [K.round(3), K.round(4).astype(np.float32), BFLOAT16])
+def test_a_rounded_gram_matrix_is_still_a_gram_matrix(rounded):
+    (exact,), (found,) = (quick(gram, Y, kernel="precomputed") for gram in (K, rounded))
+    assert_allclose(found.observed_error, exact.observed_error, rtol=0.05)
+    assert_allclose(found.predicted_error, exact.predicted_error, rtol=0.05)
+    with pytest.raises(ValueError, match="not positive semi-definite"):
+        quick(rounded - 0.5 * np.eye(240, dtype=rounded.dtype), Y, kernel="precomputed")
+
+
+def test_a_kernel_of_a_gram_matrix_is_questioned():
+    with pytest.warns(UserWarning, match="the kernel to name is 'precomputed'"):
+        quick(K, Y, sizes=[10], kernel="rbf")
 
 
 def test_pmp_gives_a_kernel_the_spectrum_asked_for():

@@ -176,7 +176,7 @@ def _best(found: Sequence["Curves"]) -> dict[str, list[str]]:
 
 def _print_ranking(found: Sequence["Curves"]) -> None:
     """Which curve is best at which sizes, and where any two cross."""
-    from eigendecay.estimators.comparison.results import crossings
+    from eigendecay.estimators.comparison.results import TIED, crossings
 
     if len(found) < 2:
         return
@@ -189,7 +189,7 @@ def _print_ranking(found: Sequence["Curves"]) -> None:
     print_table(["labels", "best predicted", "best observed"], rows)
     print()
     if not (met := crossings(found)):
-        print("No two curves cross.")
+        print(f"No two curves cross by {TIED:.1%} or more.")
         return
     print_table(
         ["better before", "better after", "predicted crossing", "observed crossing"],

@@ -11,9 +11,16 @@ from rich.progress import track
 
 from eigendecay.arrays import IntArray, feature_matrix, nonnegative
 from eigendecay.estimators.comparison.folds import FOLDS, Experiment
-from eigendecay.estimators.comparison.inputs import ask_if_gram, feature_rows, gram_rows, targets
+from eigendecay.estimators.comparison.inputs import (
+    ask_if_gram,
+    feature_rows,
+    gram_rows,
+    targets,
+    warn_if_gram,
+)
 from eigendecay.estimators.comparison.kernels import LINEAR, PRECOMPUTED, KernelChoice, choices
 from eigendecay.estimators.comparison.measuring import Plan, combined, measurements
+from eigendecay.estimators.comparison.repeats import without_repeats
 from eigendecay.estimators.comparison.results import Curves
 from eigendecay.sim.ridge import checked_sizes
 
@@ -55,7 +62,8 @@ def compare_curves(
     The result has a ``Curves`` for each kernel, followed by one for each of PMP's exponents in
     ``betas``. Those are 0, 1 and 2 by default, or none if a kernel is named. Rows without a label,
     as ``PMPClassifier.fit`` reads ``missing_label``, count as unlabelled. Unless ``keep_outliers``,
-    rows of features far from all others are left out, and an ``OutlierWarning`` names them.
+    rows far from all others are left out, and an ``OutlierWarning`` names them. At a positive
+    ridge, so are repeated rows of continuous features, if they are over 1% of the labelled rows.
     ``progress`` shows a bar, if standard error is a terminal.
     """
     kernels = choices(kernel)
@@ -64,9 +72,13 @@ def compare_curves(
     if kernel is None:
         ask_if_gram("X", feature_matrix("X", X), "kernel={!r}")
     if kernels == [PRECOMPUTED]:
-        rows, standardize = gram_rows(X, y, X_unlabeled, missing_label), False
+        rows, standardize = gram_rows(X, y, X_unlabeled, missing_label, keep_outliers), False
     else:
         rows = feature_rows(X, y, X_unlabeled, missing_label, keep_outliers)
+        if LINEAR not in kernels:
+            warn_if_gram(rows.X)
+        if ridge != 0:  # At ridge 0 a kernel refuses duplicates, and names them.
+            rows = replace(rows, labelled=without_repeats(rows.X, rows.labelled))
     usual = USUAL_ROWS if kernels == [LINEAR] else USUAL_KERNEL_ROWS
     counts = _checked_sizes(sizes, len(rows.labelled), usual, ridge, repeats)
 

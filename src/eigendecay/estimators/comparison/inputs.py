@@ -1,5 +1,6 @@
 """Which rows the curves are measured on, and their targets."""
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,9 +20,11 @@ from eigendecay.arrays import (
     untensored,
 )
 from eigendecay.estimators.spectrum.moments import Moments
-from eigendecay.estimators.spectrum.outliers import Fence, report
+from eigendecay.estimators.spectrum.outliers import TRIM, Fence, report
 from eigendecay.estimators.task.gram import asymmetry, check_definite, symmetric
 from eigendecay.files.labels.missing import is_missing
+
+LONG = 3  # times the length that all but the trimmed rows stay within
 
 
 @dataclass(frozen=True)
@@ -56,11 +59,7 @@ def feature_rows(
     labels, known = _labels(y, len(X), missing_label)
     fence, inside = None, np.ones(len(X), bool)
     if not keep_outliers:
-        fence = Fence.around(X)
-        outliers = fence.outside(X)
-        if len(outliers) and known.any() and not _are_real(labels):
-            fence = fence.admitting(X[known], np.unique(labels[known], return_inverse=True)[1])
-            outliers = outliers[fence.outside(X[outliers])]
+        fence, outliers = _fenced(X, labels, known)
         report("X", outliers)
         inside[outliers] = False
     unlabelled, pool = np.flatnonzero(inside & ~known), X[:0]
@@ -77,9 +76,13 @@ def feature_rows(
 
 
 def gram_rows(
-    given: ArrayLike, y: ArrayLike, X_unlabeled: ArrayLike | None, missing_label: object
+    given: ArrayLike,
+    y: ArrayLike,
+    X_unlabeled: ArrayLike | None,
+    missing_label: object,
+    keep_outliers: bool,
 ) -> Rows:
-    """Its columns are not features, so no row is judged an outlier."""
+    """Its columns are not features, so outliers are judged by their length under the kernel."""
     if X_unlabeled is not None:
         raise ValueError(
             "a precomputed kernel takes no X_unlabeled: put those rows in the Gram matrix, "
@@ -88,17 +91,50 @@ def gram_rows(
     K = symmetric("X", given)
     labels, known = _labels(y, len(K), missing_label)
     check_definite("X", K)
-    return Rows(K, labels, np.flatnonzero(known), np.flatnonzero(~known), K[:0], [])
+    inside = np.ones(len(K), bool)
+    if not keep_outliers:
+        lengths = np.sqrt(K.diagonal().clip(0), dtype=np.float64)
+        outliers = _fenced(lengths[:, None], labels, known)[1]
+        # A normalised kernel's lengths differ only by rounding.
+        outliers = outliers[lengths[outliers] > LONG * np.quantile(lengths, 1 - TRIM)]
+        report("X", outliers)
+        inside[outliers] = False
+    labelled, unlabelled = np.flatnonzero(inside & known), np.flatnonzero(inside & ~known)
+    return Rows(K, labels, labelled, unlabelled, K[:0], [])
 
 
 def ask_if_gram(name: object, X: Array, option: str) -> None:
     """Refuse to guess what a symmetric matrix holds. ``option`` has ``{}`` for a kernel's name."""
-    if X.shape[0] == X.shape[1] > 1 and np.isfinite(X.max()) and not asymmetry(X):
+    if _is_symmetric(X):
         raise ValueError(
             f"{name} is square and symmetric: is it a Gram matrix? If so, give "
             f"{option.format('precomputed')}. If its rows are features, give "
             f"{option.format('linear')}"
         )
+
+
+def warn_if_gram(X: Array) -> None:
+    """Whoever holds an RBF Gram matrix may well name its kernel ``rbf``."""
+    if _is_symmetric(X):
+        warnings.warn(
+            "the matrix is square and symmetric, but its rows are taken for features: if it is a "
+            "Gram matrix already, the kernel to name is 'precomputed'",
+            stacklevel=3,
+        )
+
+
+def _is_symmetric(X: Array) -> bool:
+    return bool(X.shape[0] == X.shape[1] > 1 and np.isfinite(X.max()) and not asymmetry(X))
+
+
+def _fenced(X: Array, labels: Array, known: Array) -> tuple[Fence, IntArray]:
+    """A fence that admits every class, and the rows outside it."""
+    fence = Fence.around(X)
+    outliers = fence.outside(X)
+    if len(outliers) and known.any() and not _are_real(labels):
+        fence = fence.admitting(X[known], np.unique(labels[known], return_inverse=True)[1])
+        outliers = outliers[fence.outside(X[outliers])]
+    return fence, outliers
 
 
 def _labels(y: ArrayLike, rows: int, missing_label: object) -> tuple[Array, Array]:

@@ -4,8 +4,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eigendecay.arrays import Array, FloatArray, check_finite, feature_matrix, row_blocks
+from eigendecay.estimators.spectrum.rounding import Rounding
 
 ROUNDING = 1e-5  # of the largest entry. Many matrices were computed in float32, or saved as text.
+COARSEST = 1e-2  # of the largest entry, for a matrix that was saved with few decimals
 RESOLVED = 1e-12  # of the top eigenvalue
 BLOCK_ELEMENTS = 2**18
 
@@ -48,8 +50,8 @@ def check_definite(name: str, K: Array) -> None:
     if dpotrf(shifted.T, overwrite_a=True, clean=False)[1]:
         raise ValueError(
             f"{name} is not positive semi-definite, as a Gram matrix must be: it has an eigenvalue "
-            f"below {min(-slack, 0):.2g}, beyond rounding. Does it hold distances, or similarities "
-            "that are no kernel?"
+            f"below {-slack if slack > 0 else 0:.2g}, beyond rounding. Does it hold distances, "
+            "or similarities that are no kernel?"
         )
 
 
@@ -90,4 +92,10 @@ def _epsilon(K: Array) -> float:
 
 
 def _rounding(K: Array) -> float:
-    return max(ROUNDING, _epsilon(K))
+    """As a share of the largest entry. Some rows show if it was bfloat16, or cut to decimals."""
+    rows, binary = K[:: len(K) // 8 + 1].astype(np.float64), Rounding()
+    binary.see(rows)
+    exact = (d for d in range(9) if np.allclose(rows.round(d), rows, rtol=1e-6, atol=0))
+    places = next(exact, 0)  # With fewer than 3, the numbers were more likely typed than rounded.
+    decimal = min(10.0**-places / np.abs(rows).max(), COARSEST) if places > 2 else 0
+    return float(max(ROUNDING, _epsilon(K), binary.epsilon, decimal))
