@@ -159,3 +159,10 @@ def test_the_benchmark_runs_on_any_labelled_files(script, tmp_path, capsys):
         np.savez(path, X=encoder(signal)[:300], y=Y[:300])
     script("encoder_ranking").main(list(map(str, paths)))
     assert "| eigendecay, 20 per class | 1.00 |" in capsys.readouterr().out
+
+
+def test_labels_of_different_data_sets_are_questioned():
+    rows = np.random.default_rng(0).normal(size=(200, 8))
+    labels = {"few": np.arange(200) % 3, "many": np.arange(200) % 20}
+    with pytest.warns(UserWarning, match="most labels of 'many' are of classes that another"):
+        rank_encoders({"few": rows, "many": rows}, labels)

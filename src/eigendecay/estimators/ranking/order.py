@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigendecay.arrays import FloatArray, check_finite, feature_matrix, untensored
+from eigendecay.arrays import Array, FloatArray, check_finite, feature_matrix, untensored
 from eigendecay.estimators import constants
 from eigendecay.estimators.classifier.examples import encode_labels
 from eigendecay.estimators.ranking.measures import Measures
@@ -53,6 +53,8 @@ class Ranking:
                 " for every encoder",
                 stacklevel=3,
             )
+        if labels:
+            _warn_if_classes_differ({name: samples[name].labels for name in even})
         weights, doubt = weighting(labels, rows, len(set(first.labels)))
         found = {name: _score(sample, weights) for name, sample in even.items()}
         order = sorted(found, key=lambda name: -found[name])
@@ -133,6 +135,17 @@ def weighting(labels: int, rows: int = MOST_ROWS, classes: int = 0) -> tuple[Flo
         doubt *= math.sqrt(constants.RANKING_CLASSES / classes)
     doubt *= 1 + constants.RANKING_FEW_ROWS * (1 / rows - 1 / MOST_ROWS)
     return np.array(weights), float(doubt)
+
+
+def _warn_if_classes_differ(labels: Mapping[str, Array]) -> None:
+    """Classes 0 to 9 of two data sets match by name, and would be ranked as one task."""
+    shared = [*set.intersection(*map(set, labels.values()))]
+    if odd := [name for name, own in labels.items() if np.isin(own, shared).mean() < 0.5]:
+        warnings.warn(
+            f"most labels of {some(odd)} are of classes that another encoder lacks: the ranking"
+            " holds only if they all embed one data set",
+            stacklevel=4,
+        )
 
 
 def _score(sample: Sample, weights: FloatArray) -> float:
