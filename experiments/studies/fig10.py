@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from eigendecay.experiments.evaluation.settings import Grid
-from eigendecay.experiments.studies import table3
 from eigendecay.experiments.studies._shared.scales import TABLE_SETUPS
 from eigendecay.experiments.study import Workspace
 from eigendecay.experiments.sweeps.inputs import Labels, Net, Source
@@ -30,13 +29,8 @@ class Settings:
 
 
 SCALES = {s: Settings(b.nets, b.labels[1], b.test, b.grid) for s, b in TABLE_SETUPS.items()}
-_CPU, _VIT = SCALES["cpu"], table3.SCALES["cpu"]
-SCALES["cpu"] = Settings(
-    (*_CPU.nets, *_VIT.nets),
-    _VIT.columns[1].labels,
-    _VIT.columns[1].tests[0],
-    replace(_CPU.grid, decays=(1e-4, 1e-2, 0.1, 0.3, 1.0, 3.0)),
-)
+_WIDER = replace(SCALES["cpu"].grid, decays=(1e-4, 1e-2, 0.1, 0.3, 1.0, 3.0))
+SCALES["cpu"] = replace(SCALES["cpu"], grid=_WIDER)
 
 
 def decays(cache: "Cache", net: Net, labels: Labels, test: Source, grid: Grid) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Figure 4: how white Barlow Twins leaves the encoder, against its accuracy (Appendix C.2)."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import product
 from typing import TYPE_CHECKING, Any
@@ -52,6 +53,15 @@ def whiteness(
     }
 
 
+def with_untrained(
+    workspace: Workspace, found: dict[str, Any], net: Trained, seeds: Iterable[int], *scoring: Any
+) -> dict[str, Any]:
+    """Adds ``untrained`` to a sweep: the `whiteness` of the encoder that each seed starts from."""
+    jobs = [Job({"seed": i}, whiteness, (net.but(seed=i, epochs=0), *scoring)) for i in seeds]
+    before = sweep(workspace, jobs)
+    return found | {"untrained": before["runs"], "failed": found["failed"] + before["failed"]}
+
+
 def run(config: Settings, workspace: Workspace) -> dict[str, Any]:
     scoring = config.pool, config.test, config.probe, config.weight_decay
     jobs = [
@@ -62,4 +72,4 @@ def run(config: Settings, workspace: Workspace) -> dict[str, Any]:
         )
         for seed, depth, rho in product(config.seeds, config.depths, config.rhos)
     ]
-    return sweep(workspace, jobs)
+    return with_untrained(workspace, sweep(workspace, jobs), config.net, config.seeds, *scoring)

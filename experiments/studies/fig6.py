@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from eigendecay.experiments.compact_values import outline
 from eigendecay.experiments.evaluation.settings import Recipe
 from eigendecay.experiments.studies._shared.scales import FIGURE_SETUPS
+from eigendecay.experiments.studies.fig4 import with_untrained
 from eigendecay.experiments.study import Workspace
 from eigendecay.experiments.sweeps.inputs import Source, Trained
 from eigendecay.experiments.sweeps.jobs import Job, sweep
@@ -96,4 +97,6 @@ def run(config: Settings, workspace: Workspace) -> dict[str, Any]:
         for seed in config.seeds
         for net in config.nets
     ]
-    return sweep(workspace, jobs)
+    p = config.protocol
+    scoring = p.pool, p.test, p.probe, p.weight_decay
+    return with_untrained(workspace, sweep(workspace, jobs), config.nets[0], config.seeds, *scoring)

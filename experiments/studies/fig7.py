@@ -23,6 +23,6 @@ def _on(scale: str, net: Trained, labelled: int | None = None) -> fig4.Settings:
 
 SCALES = {
     "smoke": fig4.SCALES["smoke"],
-    "cpu": _on("cpu", _FASHION.but(limit=20_000, views="light"), 10_000),
+    "cpu": _on("cpu", _FASHION.but(limit=20_000, epochs=1), 5000),
     "paper": _on("paper", STL10_BARLOW),
 }

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from eigendecay.experiments.compact_values import outline
 from eigendecay.experiments.evaluation.settings import Grid, Recipe
-from eigendecay.experiments.studies._shared.scales import TABLE_SETUPS
+from eigendecay.experiments.studies._shared.scales import CIFAR10, TABLE_SETUPS
 from eigendecay.experiments.study import Workspace
 from eigendecay.experiments.sweeps.inputs import Net, Source
 from eigendecay.experiments.sweeps.jobs import Job, sweep
@@ -33,7 +33,9 @@ SCALES = {
     for scale, b in TABLE_SETUPS.items()
 }
 # The small encoder's own exponent is about twice ResNet-50's, so the range is too.
-SCALES["cpu"] = replace(SCALES["cpu"], betas=tuple(2 * beta for beta in Grid().betas))
+SCALES["cpu"] = replace(
+    SCALES["cpu"], test=CIFAR10.test(), betas=tuple(2 * beta for beta in Grid().betas)
+)
 
 
 def all_labels(cache: "Cache", config: Settings) -> dict[str, Any]:

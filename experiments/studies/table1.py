@@ -1,7 +1,7 @@
 """Table 1: five ways to learn from few labels."""
 
 from eigendecay.experiments.studies._shared.scales import TABLE_SETUPS
-from eigendecay.experiments.studies._shared.tables import Column, Table, run
+from eigendecay.experiments.studies._shared.tables import Column, run, table_at
 
 __all__ = ["COST", "SCALES", "SUMMARY", "run"]
 
@@ -10,11 +10,11 @@ COST = "18 core-minutes after fig3"
 PAPER_COST = "ImageNet through 3 ResNet-50s; 375 fine-tunings"
 
 SCALES = {
-    scale: Table(
+    scale: table_at(
+        scale,
         setup.nets,
         ("LP", "MLP", "PMP", "NFT", "PMPClassifier"),
-        tuple(Column(labels, (setup.test,)) for labels in setup.labels),
-        setup.grid,
+        (Column(labels, (setup.test,)) for labels in setup.labels),
     )
     for scale, setup in TABLE_SETUPS.items()
 }

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from eigendecay.experiments.studies._shared.scales import GRATINGS, TABLE_SETUPS
-from eigendecay.experiments.studies._shared.tables import Column, Table, run
+from eigendecay.experiments.studies._shared.tables import Column, run, table_at
 from eigendecay.experiments.sweeps.inputs import Labels, Source
 
 __all__ = ["COST", "SCALES", "SUMMARY", "run"]
@@ -13,16 +13,17 @@ COST = "4 core-minutes after fig3"
 PAPER_COST = "3 data sets through 3 ResNet-50s"
 
 
-def _column(name: str, images: Source, copies: int = 0, tests: int | None = None) -> Column:
+def _column(name: str, images: Source, copies: int = 0) -> Column:
     """Where the images are few, ``copies`` of each give PMP a covariance of full rank."""
-    return Column(Labels(name, images, replace(images, copies=copies)), (images.test(tests),))
+    return Column(Labels(name, images, replace(images, copies=copies)), (images.test(),))
 
 
+_FASHION = Source("fashion-mnist", limit=2000)
 _COLUMNS = {
     "smoke": (_column("all", GRATINGS), _column("60 images", replace(GRATINGS, limit=60), 2)),
-    "cpu": (
-        _column("4,000 images", Source("fashion-mnist", limit=4000), tests=2000),
-        _column("200 images", Source("fashion-mnist", limit=200), copies=10, tests=2000),
+    "cpu": tuple(
+        Column(Labels(f"{k} per class", _FASHION, _FASHION, k, draws), (_FASHION.test(1000),))
+        for k, draws in ((10, 30), (40, 15))  # As Flowers and Cars have.
     ),
     "paper": (
         _column("CIFAR-100", Source("cifar100")),
@@ -31,11 +32,6 @@ _COLUMNS = {
     ),
 }
 SCALES = {
-    scale: Table(
-        (*setup.nets, setup.vit) if scale == "cpu" else setup.nets,
-        ("LP", "PMP", "PMPClassifier"),
-        _COLUMNS[scale],
-        setup.grid,
-    )
+    scale: table_at(scale, setup.nets, ("LP", "PMP", "PMPClassifier"), _COLUMNS[scale])
     for scale, setup in TABLE_SETUPS.items()
 }

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from eigendecay.experiments.studies._shared.scales import TABLE_SETUPS
-from eigendecay.experiments.studies._shared.tables import Column, Table, run
+from eigendecay.experiments.studies._shared.tables import Column, run, table_at
 from eigendecay.experiments.sweeps.inputs import Source
 
 __all__ = ["COST", "SCALES", "SUMMARY", "run"]
@@ -17,15 +17,16 @@ def _tests(scale: str, test: Source) -> tuple[Source, ...]:
     if scale == "paper":
         splits = ("matched-frequency", "threshold0.7", "top-images")
         return tuple(Source("imagenetv2", split) for split in splits)
-    return tuple(replace(test, limit=4000, shift=s) for s in ("blurred", "noisy", "rotated"))
+    limit = 700 if scale == "cpu" else 4000
+    return tuple(replace(test, limit=limit, shift=s) for s in ("blurred", "noisy", "rotated"))
 
 
 SCALES = {
-    scale: Table(
+    scale: table_at(
+        scale,
         setup.nets,
         ("LP", "PMP", "NFT", "PMPClassifier"),
-        tuple(Column(labels, _tests(scale, setup.test)) for labels in setup.labels[1:]),
-        setup.grid,
+        (Column(labels, _tests(scale, setup.test)) for labels in setup.labels[1:]),
     )
     for scale, setup in TABLE_SETUPS.items()
 }

@@ -54,7 +54,7 @@ def _settings(scale: str, encoder_layers: int) -> Settings:
 
 SCALES = {
     "smoke": _settings("smoke", 2),
-    "cpu": _settings("cpu", 5),
+    "cpu": _settings("cpu", 4),
     "paper": _settings("paper", 17),
 }
 

@@ -1,5 +1,6 @@
 """NESum against accuracy."""
 
+import math
 from typing import Unpack
 
 import numpy as np
@@ -29,11 +30,13 @@ def whiteness(result: Result, **into: Unpack[Into]) -> Figure:
             means = [[v[rho == r].mean() for r in sorted(distinct(found, "rho"))] for v in (x, y)]
             ax.plot(*means, color=colour)
             ax.plot([], [], color=colour, marker=marker, label=f"projector depth {depth}")
+        if before := [(run["nesum"], run[probe]) for run in result.data.get("untrained", ())]:
+            ax.plot(*np.transpose(before), "kx", label="untrained")
         ax.set(title=name, xlabel="encoder's NESum", ylabel="test accuracy (%)")
     for rho, area in areas.items():
         axes[0].scatter([], [], area, "0.5", lw=0, label=rf"$\rho$ = {rho:g}")
     handles, _ = axes[0].get_legend_handles_labels()
-    figure.legend(handles=handles, loc="outside lower center", ncols=min(len(handles), 6))
+    figure.legend(handles=handles, loc="outside lower center", ncols=math.ceil(len(handles) / 2))
     return figure
 
 

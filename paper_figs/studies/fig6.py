@@ -47,6 +47,8 @@ def gain(probe: str, result: Result, **into: Unpack[Into]) -> Figure:
     protocol, encoders = result.config["protocol"], distinct(result.data["runs"], "encoder")
     title = f"PMP's gain over {BASELINES[probe]}, with 95% intervals over all seeds' splits"
     detail, width = trained(result.config["nets"][0]), 1 + len(protocol["splits"])
+    if before := [run[probe] for run in result.data.get("untrained", ())]:
+        detail += f"; untrained, it scores {np.mean(before):.1f}% with all labels"
     figure, axes = panels(
         caption(result, title, detail), width, len(encoders), (2.5, 2.2), into=into
     )
@@ -62,7 +64,9 @@ def gain(probe: str, result: Result, **into: Unpack[Into]) -> Figure:
                 colour = "k" if encoder == "supervised" else f"C{index}"
                 style = {"color": colour, "marker": MARKERS[index], "markersize": 3, "lw": 1.1}
                 ax.errorbar(protocol["betas"], mean, half, label=label, **style)
-            ax.set(title=f"{per_class}-shot" if per_class else whole)
+            plain = np.concatenate([run[probe][column] for run in runs(result, encoder=encoder)])
+            labels = f"{per_class}-shot" if per_class else whole
+            ax.set_title(f"{labels}: probe {plain[:, 0].mean():.1f}%")
             ax.set(xlabel=r"exponent $\beta$", ylabel="" if column else "gain (points)")
     handles = [h for ax in axes[:2] for h in ax.get_legend_handles_labels()[0]]
     figure.legend(handles=handles, loc="outside lower center", ncols=len(handles))

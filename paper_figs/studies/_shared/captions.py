@@ -1,5 +1,6 @@
 """What the figures of the image studies share: names, captions, spectra and intervals."""
 
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,11 @@ _DATA = {
     "stanford-cars": "Cars",
     "stl10": "STL-10",
 }
-ENCODERS = {"small": "small convolutional net", "resnet18": "ResNet-18"}
+ENCODERS = {
+    "small": "small convolutional net",
+    "whitened": "four-layer convolutional net",
+    "resnet18": "ResNet-18",
+}
 
 
 def data_name(source: dict[str, Any]) -> str:
@@ -38,13 +43,14 @@ def trained(net: dict[str, Any]) -> str:
     config = net["config"]
     encoder = ENCODERS.get(config["encoder"], config["encoder"])
     pixels = f" at {config['size']} pixels" if config["size"] else ""
-    return f"{encoder}, {config['epochs']} epochs of {data_name(net['images'])}{pixels}"
+    epochs = "1 epoch" if config["epochs"] == 1 else f"{config['epochs']} epochs"
+    return f"{encoder}, {epochs} of {data_name(net['images'])}{pixels}"
 
 
 def encoders(nets: list[dict[str, Any]]) -> str:
     """What a list of trained or downloaded encoders is made of."""
     kinds = (trained(net) if "config" in net else net["name"] for net in nets)
-    return "; ".join(dict.fromkeys(kinds))
+    return textwrap.fill("; ".join(dict.fromkeys(kinds)), 100, break_on_hyphens=False)
 
 
 def caption(result: Result, title: str, detail: str) -> str:
