@@ -1,8 +1,8 @@
 """Check the CUDA path against the CPU, then record its speed and the presets' accuracy.
 
 Needs lightly (pip install lightly). Each stage's result is written as soon as it is known, and a
-stage that fails does not stop the rest. With --rehearse it runs anywhere, at a tiny scale whose
-figures mean nothing.
+stage that fails does not stop the rest. The ResNet-18 runs stay in the studies' cache, --runs. With
+--rehearse it runs anywhere, at a tiny scale whose figures mean nothing.
 """
 
 import argparse
@@ -25,12 +25,18 @@ from eigendecay.experiments.embedding import features
 from eigendecay.experiments.objectives import methods
 from eigendecay.experiments.result import environment
 from eigendecay.experiments.runtime.hardware import pick_device
+from eigendecay.experiments.studies._shared.scales import FIGURE_SETUPS
+from eigendecay.experiments.studies.fig4 import whiteness
+from eigendecay.experiments.study import Workspace
+from eigendecay.experiments.sweeps.cache import Cache
+from eigendecay.experiments.sweeps.inputs import Source
 from eigendecay.experiments.training import pretrain
 from eigendecay.experiments.training.loop import DivergedError
 from eigendecay.experiments.training.views import draw, render
+from eigendecay.files.atomic import atomic
 from speed.pretraining import isolated, ours, theirs
 
-PAPERS_ACCURACY = 0.83  # The paper says "about 85%", and its probe is not ours.
+PAPERS_ACCURACY = 0.83  # The paper says "about 85%".
 
 
 class Interrupted(Exception):
@@ -102,26 +108,31 @@ def timed_run(args, config, most_seconds, least_accuracy):
         history = pretrain(args.data, replace(config, monitor_every=config.epochs), folder).history
     seconds, accuracy = time.perf_counter() - start, history[-1]["accuracy"]
     found = {"seconds": seconds, "accuracy": accuracy, "untrained": history[0]["accuracy"]}
+    found["seconds in steps"] = history[-1]["seconds"]
     return {"passed": seconds <= most_seconds and accuracy >= least_accuracy} | found
-
-
-def fast_config(args, **changes):
-    return Config.load(preset="fast", flags=changes | args.flags)
 
 
 def fast_preset(args, paper):
     """As it stands, it must beat 16 epochs of the default recipe, as it does on a CPU."""
-    return timed_run(args, fast_config(args), 60, 0.663)
+    return timed_run(args, Config.load(preset="fast", flags=args.flags), 60, 0.663)
 
 
-def fast_preset_scaled_up(args, paper):
-    """How far a minute goes. These settings are a first guess, so any accuracy passes."""
-    larger = fast_config(args, widths=(256, 512, 512, 2048), epochs=100, batch_size=512)
-    return timed_run(args, larger, float("inf"), 0)
+def fast_gpu_preset(args, paper):
+    return timed_run(args, Config.load(preset="fast-gpu", flags=args.flags), 60, 0.85)
 
 
 def papers_run(args, paper):
-    return timed_run(args, paper, 180, PAPERS_ACCURACY)
+    """Figure 3's Barlow Twins, under the paper's probe. The seconds are those of its steps."""
+    setup, cache = FIGURE_SETUPS["paper"], Cache(Workspace("data", args.runs))
+    net = replace(setup.barlow, images=Source(args.data)).but(scaled_loss=paper.scaled_loss)
+    pool, test = net.images, net.images.test()
+    if args.rehearse:
+        net, pool, test = net.but(**args.flags), replace(pool, limit=200), pool.test(100)
+    seconds = cache.run(net).seconds
+    found = cache.measured(whiteness, net, pool, test, setup.probe, setup.weight_decay).data
+    accuracy = found["fixed"] / 100
+    passed = seconds <= 180 and accuracy >= PAPERS_ACCURACY
+    return {"passed": passed, "seconds": seconds, "accuracy": accuracy, "nesum": found["nesum"]}
 
 
 def unscaled_loss(args, paper):
@@ -138,10 +149,16 @@ def compiled(args, paper):
     return {"passed": True, "images a second": rate, "seconds in all": time.perf_counter() - start}
 
 
+STAGES = agreement, speed, fast_preset, fast_gpu_preset, papers_run, unscaled_loss, compiled
+
+
 def main():
+    stages = {stage.__name__: stage for stage in STAGES}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?", default="cifar10", help="or CIFAR-10 as an image .npz")
     parser.add_argument("--out", type=Path, default=Path("gpu-check.json"))
+    parser.add_argument("--runs", default="out/runs")
+    parser.add_argument("--stages", nargs="+", choices=stages, default=list(stages))
     parser.add_argument("--rehearse", action="store_true")
     args = parser.parse_args()
     try:
@@ -156,21 +173,20 @@ def main():
     paper = Config.load(preset="paper-barlow", flags=args.flags)
 
     name = torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu"
-    results = environment() | {"device": name, "rehearsal": args.rehearse}
-    stages = [agreement, speed, fast_preset, fast_preset_scaled_up]
-    stages += [papers_run, unscaled_loss, compiled]
-    start = time.perf_counter()
-    for stage in stages:
-        if stage is compiled and time.perf_counter() - start > 720:
-            results["compiled"] = {"passed": True, "skipped": "too little of 15 minutes is left"}
-        else:
-            try:
-                results[stage.__name__] = isolated(stage, args, paper)
-            except Exception:
-                results[stage.__name__] = {"passed": False, "error": traceback.format_exc()}
-        print(stage.__name__, json.dumps(results[stage.__name__], indent=1), flush=True)
-        args.out.write_text(json.dumps(results, indent=1) + "\n")
-    sys.exit(not all(results[stage.__name__]["passed"] for stage in stages))
+    about = environment() | {"device": name, "data": args.data, "rehearsal": args.rehearse}
+    passed = True
+    for stage in args.stages:
+        try:
+            found = isolated(stages[stage], args, paper)
+        except Exception:
+            found = {"passed": False, "error": traceback.format_exc()}
+        print(stage, json.dumps(found, indent=1), flush=True)
+        passed &= found["passed"]
+        earlier = json.loads(args.out.read_bytes()) if args.out.exists() else {}
+        kept = earlier if about.items() <= earlier.items() else about
+        with atomic(args.out) as scratch:
+            scratch.write_text(json.dumps(kept | {stage: found}, indent=1) + "\n")
+    sys.exit(not passed)
 
 
 if __name__ == "__main__":

@@ -76,7 +76,7 @@ class Cache:
     def run(self, net: Trained) -> Run:
         """The finished run, which is trained or resumed if need be."""
         config, name = net.config, net.images.name
-        stem = f"{name}-{config.method}-{config.seed}-{digest(run_key(config), 8)}"
+        stem = f"{Path(name).name}-{config.method}-{config.seed}-{digest(run_key(config), 8)}"
         folder = self.folder / "encoders" / stem
         with _locked(folder):
             return pretrain(self.data(name), config, folder)
