@@ -12,13 +12,14 @@ import sys
 import tempfile
 import time
 import traceback
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
 
+from eigendecay.experiments import PowerLawLoss, SpectrumMonitor
 from eigendecay.experiments.config import VIEWS, Config
 from eigendecay.experiments.data.sources import load_data, load_images
 from eigendecay.experiments.embedding import features
@@ -48,6 +49,16 @@ def interrupt(epoch, encoder):
         raise Interrupted
 
 
+@contextmanager
+def forbidding_waits(device):
+    choose = torch.cuda.set_sync_debug_mode if device != "cpu" else str
+    choose("error")
+    try:
+        yield
+    finally:
+        choose("default")
+
+
 def gap(found, expected):
     return float(np.linalg.norm(found - expected) / np.linalg.norm(expected))
 
@@ -74,6 +85,7 @@ def agreement(args, paper):
     configs = {method: replace(short, method=method) for method in methods()}
     configs["adamw"] = replace(short, optimizer="adamw", lr=1e-4)
     configs["fast"] = replace(short, encoder="whitened", optimizer="muon", views="fast")
+    configs["steered"] = replace(short, beta=1.0)
     for name, config in configs.items():
         with tempfile.TemporaryDirectory() as temporary:
             folder = Path(temporary)
@@ -100,6 +112,26 @@ def speed(args, paper):
     without = ours(args.data, replace(paper, cuda_graph=False), steps)
     rates = {"eigendecay": rate, "without its CUDA graph": without, "lightly": peer}
     return {"passed": rate >= 3 * peer, "images a second": rates, "ratio": rate / peer}
+
+
+def own_loop(args, paper):
+    """In a loop of your own, neither the monitor nor the penalty may make the host wait."""
+    batches = torch.randn(40, 256, 512, generator=torch.Generator().manual_seed(0))
+    batches /= torch.arange(1, 513)
+    found = {}
+    for device in (paper.device, "cpu"):
+        monitor, penalty = SpectrumMonitor(max_rows=2000), PowerLawLoss(1.0)
+        features = batches.to(device, torch.bfloat16).requires_grad_()
+        penalty(features[0])  # The first call sends its buffers to the device.
+        with forbidding_waits(device):
+            for batch in features:
+                monitor.update(batch)
+                (loss := penalty(batch)).backward()
+        found[device] = np.array([loss.item(), monitor.compute()["nesum"]])
+    gaps = np.abs(found[paper.device] / found["cpu"] - 1).tolist()
+    steps = 2 if args.rehearse else 100
+    plain, steered = (ours(args.data, replace(paper, beta=beta), steps) for beta in (None, 1.0))
+    return {"passed": max(gaps) < 0.01, "gaps": gaps, "penalty's cost": plain / steered - 1}
 
 
 def timed_run(args, config, most_seconds, least_accuracy):
@@ -149,7 +181,8 @@ def compiled(args, paper):
     return {"passed": True, "images a second": rate, "seconds in all": time.perf_counter() - start}
 
 
-STAGES = agreement, speed, fast_preset, fast_gpu_preset, papers_run, unscaled_loss, compiled
+STAGES = [agreement, own_loop, speed, compiled]
+STAGES += [fast_preset, fast_gpu_preset, papers_run, unscaled_loss]
 
 
 def main():
