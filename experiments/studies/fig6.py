@@ -57,7 +57,7 @@ def _settings(
 _BETAS = (0.0, 0.5, 1.0, 1.5, 2.0, 2.5, 3.0)
 SCALES = {
     "smoke": _settings("smoke", (2,), (0.0, 2.0), ((5, 2), (None, 1))),
-    "cpu": _settings("cpu", (2, 4), _BETAS, ((5, 10), (50, 10), (500, 2), (None, 1))),
+    "cpu": _settings("cpu", (1, 4), _BETAS, ((5, 10), (50, 10), (500, 2), (None, 1))),
     "paper": _settings(
         "paper", (1, 2, 3, 4, 5), _BETAS, ((5, 20), (15, 20), (50, 20), (500, 20), (None, 1))
     ),

@@ -59,15 +59,15 @@ FIGURE_SETUPS = {
         rhos=(0.01, 0.05),
     ),
     "cpu": FigureSetup(
-        _FAST_BARLOW,
-        _FAST_BARLOW.but(method="simclr"),
-        # So few images leave it level with the others, on held-out training images.
+        _FAST_BARLOW.but(projector_depth=1),
+        _FAST_BARLOW.but(method="simclr", projector_depth=1),
+        # So few images leave it about level with the others.
         _FAST_BARLOW.but(method="supervised", views="none", epochs=1, limit=12_800),
         pool=Source("cifar10", limit=20_000),
         test=CIFAR10.test(),
         probe=_PROBE,
         seeds=(0, 1),
-        depths=(1, 2, 4),
+        depths=(1, 4),
         rhos=(0.001, 0.01, 0.05, 0.3),
     ),
     "paper": FigureSetup(
