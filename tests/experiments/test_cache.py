@@ -8,6 +8,7 @@ code or `sweeps/keys.py`, never those files.
 
 import hashlib
 import json
+import re
 import shutil
 from dataclasses import field, make_dataclass, replace
 from pathlib import Path
@@ -49,7 +50,11 @@ def test_released_measurements_and_encoders_are_reused(workspace, monkeypatch):
     assert [run["epochs"] for run in again["runs"]] == [run["epochs"] for run in found["runs"]]
 
 
-@pytest.mark.parametrize("case", NAMES["jobs"])
+# At cpu scale, He & Ozay's studies now train other encoders than the release's.
+UNCHANGED = [case for case in NAMES["jobs"] if not re.match("(fig|table|theory).* cpu", case)]
+
+
+@pytest.mark.parametrize("case", UNCHANGED)
 def test_every_job_keeps_its_released_name(case, workspace, monkeypatch):
     class Collected(Exception):
         pass

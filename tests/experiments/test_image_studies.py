@@ -96,6 +96,47 @@ def test_tables_go_to_csv_with_their_means(smoke, tmp_path):
     assert len(lines) == 1 + len(tables.cells(smoke["table1"])) == 1 + 2 * 5 * 3 * 2
 
 
+def test_a_table_shows_gains_on_the_draws_that_a_scheme_shares_with_the_probe(smoke):
+    scores = {"LP": [50, 60, 90], "PMP": [53, 63.2], "MLP": [49, 62, 89]}
+    tags = {"encoder": "SimCLR", "labels": "3 a class"}
+    found = [
+        tags | {"scheme": scheme, "draw": draw, "top1": [value], "top5": [value]}
+        for scheme, values in scores.items()
+        for draw, value in enumerate(values)
+    ]
+    figure = tables.table("Title", ["top1"], replace(smoke["table1"], data={"runs": found}))
+    weights = {text.get_text(): text.get_weight() for text in figure.axes[0].texts}
+    assert {
+        "66.7": "normal",
+        "+3.1 ± 1.3": "bold",
+        "+0.0 ± 4.3": "normal",
+    }.items() <= weights.items()
+
+
+def test_slow_schemes_get_fewer_draws_and_frozen_nets_no_fine_tuning():
+    table = load_study("table1").SCALES["cpu"]
+    (own, *_, vit), labels = table.nets, table.columns[0].labels
+    assert [table.draws(own, labels, s) for s in ("LP", "PMP", "NFT")] == [100, 100, 10]
+    assert [table.draws(vit, labels, s) for s in ("PMP", "NFT")] == [100, 0]
+
+
+def test_figures_4_and_6_record_each_seeds_untrained_encoder(smoke, folder):
+    setup, before = FIGURE_SETUPS["smoke"], smoke["fig4"].data["untrained"]
+    assert [run["seed"] for run in before] == [0, 1]
+    assert [run["tuned"] for run in smoke["fig6"].data["untrained"]] == [
+        run["tuned"] for run in before
+    ]
+    trained = Cache(Workspace(folder / "none", folder)).run(setup.simclr.but(seed=1))
+    assert before[1]["nesum"] == pytest.approx(trained.history[0]["encoder"]["nesum"], rel=1e-3)
+
+
+@pytest.mark.parametrize("name", ["fig4", "table2"])
+def test_a_result_of_the_first_release_is_still_drawn(name):
+    result = Result.load(Path(__file__).parents[1] / f"data/results-v1/{name}-cpu.json")
+    for build in draw._module(name).FIGURES.values():
+        assert any(axes.has_data() for axes in build(result).axes)
+
+
 def test_table_4_scores_the_models_that_table_1_chose(smoke):
     for run in smoke["table4"].data["runs"]:
         tags = {key: run[key] for key in ("encoder", "labels", "scheme", "draw")}
