@@ -62,7 +62,7 @@ FIGURE_SETUPS = {
         _FAST_BARLOW.but(projector_depth=1),
         _FAST_BARLOW.but(method="simclr", projector_depth=1),
         # So few images leave it about level with the others.
-        _FAST_BARLOW.but(method="supervised", views="none", epochs=1, limit=12_800),
+        _FAST_BARLOW.but(method="supervised", views="none", epochs=1, limit=6400),
         pool=Source("cifar10", limit=20_000),
         test=CIFAR10.test(),
         probe=_PROBE,
