@@ -72,10 +72,11 @@ def agreement(args, paper):
     data, gaps = load_data(args.data), {}
     images = data.test.sample(64)
     pixels = torch.from_numpy(images.items).permute(0, 3, 1, 2)
-    recipe = VIEWS["imagenet"]
-    draws = draw(recipe, np.random.default_rng(0), len(pixels), 32)
-    views = render(recipe, pixels.to(paper.device), draws.to(paper.device)).cpu()
-    gaps["views"] = gap(views, render(recipe, pixels, draws))
+    for name in ("imagenet", "digits"):
+        recipe = VIEWS[name]
+        draws = draw(recipe, np.random.default_rng(0), len(pixels), 32)
+        views = render(recipe, pixels.to(paper.device), draws.to(paper.device)).cpu()
+        gaps[f"{name} views"] = gap(views, render(recipe, pixels, draws))
 
     short = Config(
         **{"widths": (16, 32, 64), "projector_width": 64, "queue": 100, "batch_size": 32},
@@ -86,6 +87,7 @@ def agreement(args, paper):
     configs["adamw"] = replace(short, optimizer="adamw", lr=1e-4)
     configs["fast"] = replace(short, encoder="whitened", optimizer="muon", views="fast")
     configs["steered"] = replace(short, beta=1.0)
+    configs["warped"] = replace(short, views="digits")
     for name, config in configs.items():
         with tempfile.TemporaryDirectory() as temporary:
             folder = Path(temporary)
