@@ -97,7 +97,7 @@ def table(title: str, metrics: Sequence[str], result: Result, **into: Unpack[Int
     data = dict.fromkeys(data_name(column["tests"][0]) for column in config["columns"])
     title = f"{title}, on {', '.join(data)}: the probe's accuracy (%), and gains over it"
     if any(len(c.values) > 1 for c in found):
-        title += "\n± is a 95% interval over draws of the labels, and bold gains lie outside theirs"
+        title += "\n± is a 95% interval over draws of the labels; bold where it excludes 0"
     size = max(2.6 + 1.05 * len(columns), 8.4), 1.1 + 0.21 * len(lines)
     figure, (ax,) = panels(caption(result, title, encoders(config["nets"])), size=size, into=into)
     ax.set(xlim=(-2.6, len(columns)), ylim=(len(lines) - 0.4, -2.5))
