@@ -41,16 +41,24 @@ def test_a_recorded_study_is_redrawn_by_name(cli):
     assert "fig55 is neither a file nor one of" in cli("figures", "fig55").err
 
 
+def leaves(value, path=()):
+    if not isinstance(value, dict | list):
+        return {(path, value)}
+    parts = value.items() if isinstance(value, dict) else enumerate(value)
+    return {leaf for key, part in parts for leaf in leaves(part, (*path, key))}
+
+
 def test_every_study_is_recorded_whole_under_its_present_settings():
     assert sorted(recorded()) == sorted(study_names())
     for name, path in recorded().items():
         result = Result.load(path)
         assert (result.study, result.scale) == (name, "cpu")
         # An older record lacks the later settings, which must then be at their defaults.
-        settings = [
-            json.dumps(load_study(name).SCALES["cpu"], default=f) for f in (vars, key_fields)
-        ]
-        assert result.config in map(json.loads, settings)
+        needed, whole = (
+            leaves(json.loads(json.dumps(load_study(name).SCALES["cpu"], default=fields)))
+            for fields in (key_fields, vars)
+        )
+        assert needed <= leaves(result.config) <= whole
         assert not result.data.get("failed")
 
 
