@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from eigendecay.experiments.sweeps.cache import Cache
 
 SUMMARY = "PMP's exponent against weight decay, with few labels"
-COST = "a minute after fig3 and table3"
+COST = "2 core-minutes after fig3 and table3"
 PAPER_COST = "ImageNet through 3 ResNet-50s"
 
 

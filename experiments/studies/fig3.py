@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from eigendecay.experiments.sweeps.cache import Cache
 
 SUMMARY = "encoder and projector spectra through training"
-COST = "43 core-minutes"
+COST = "11 core-minutes"
 PAPER_COST = "2 ResNet-18 runs"
 
 

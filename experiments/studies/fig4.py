@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from eigendecay.experiments.sweeps.cache import Cache
 
 SUMMARY = "NESum against accuracy, over projector depth and rho"
-COST = "45 core-minutes"
+COST = "48 core-minutes"
 PAPER_COST = "75 ResNet-18 runs"
 
 

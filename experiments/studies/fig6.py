@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from eigendecay.experiments.sweeps.cache import Cache
 
 SUMMARY = "PMP's gain against its exponent, over the paper's probe and over a tuned one"
-COST = "22 core-minutes after fig4"
+COST = "28 core-minutes after fig4"
 PAPER_COST = "33 ResNet-18 runs"
 
 

@@ -10,7 +10,7 @@ from eigendecay.experiments.sweeps.inputs import Source, Trained
 __all__ = ["COST", "SCALES", "SUMMARY", "run"]
 
 SUMMARY = "the same as fig4 on STL-10, or on Fashion-MNIST at cpu scale"
-COST = "20 core-minutes"
+COST = "11 core-minutes"
 PAPER_COST = "75 ResNet-18 runs"
 
 _FASHION = replace(FIGURE_SETUPS["cpu"].barlow, images=Source("fashion-mnist"))

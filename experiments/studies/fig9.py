@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from eigendecay.experiments.sweeps.cache import Cache
 
 SUMMARY = "PMP's exponent when all the labels are known"
-COST = "a minute after fig3"
+COST = "2 core-minutes after fig3"
 PAPER_COST = "ImageNet through ResNet-50"
 
 

@@ -6,7 +6,7 @@ from eigendecay.experiments.studies._shared.tables import Column, run, table_at
 __all__ = ["COST", "SCALES", "SUMMARY", "run"]
 
 SUMMARY = "linear probe, linear MLP, PMP, fine-tuning and PMPClassifier with few labels"
-COST = "18 core-minutes after fig3"
+COST = "33 core-minutes after fig3 and table3"
 PAPER_COST = "ImageNet through 3 ResNet-50s; 375 fine-tunings"
 
 SCALES = {

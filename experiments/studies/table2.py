@@ -9,7 +9,7 @@ from eigendecay.experiments.sweeps.inputs import Labels, Source
 __all__ = ["COST", "SCALES", "SUMMARY", "run"]
 
 SUMMARY = "PMP against the linear probe on other data sets"
-COST = "4 core-minutes after fig3"
+COST = "15 core-minutes after fig3"
 PAPER_COST = "3 data sets through 3 ResNet-50s"
 
 

@@ -6,7 +6,7 @@ from eigendecay.experiments.studies._shared.tables import Column, run, table_at
 __all__ = ["COST", "SCALES", "SUMMARY", "run"]
 
 SUMMARY = "PMP against the linear probe on vision transformers"
-COST = "4 core-minutes"
+COST = "25 core-minutes"
 PAPER_COST = "ImageNet through ViT-B/16"
 
 SCALES = {

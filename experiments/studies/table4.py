@@ -9,7 +9,7 @@ from eigendecay.experiments.sweeps.inputs import Source
 __all__ = ["COST", "SCALES", "SUMMARY", "run"]
 
 SUMMARY = "Table 1's models on test images from another distribution"
-COST = "6 core-minutes after table1"
+COST = "12 core-minutes after table1"
 PAPER_COST = "after table1, 6 fine-tunings"
 
 

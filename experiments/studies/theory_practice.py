@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from eigendecay.experiments.sweeps.cache import Cache
 
 SUMMARY = "Prop 3.1, Cor 3.4 and the learning curves, against trained encoders"
-COST = "3 core-minutes after fig3 and fig6"
+COST = "4 core-minutes after fig3 and fig6"
 PAPER_COST = "1 ResNet-18 run beside those of fig4 and fig6"
 
 

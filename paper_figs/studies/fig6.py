@@ -50,7 +50,7 @@ def gain(probe: str, result: Result, **into: Unpack[Into]) -> Figure:
     if before := [run[probe] for run in result.data.get("untrained", ())]:
         detail += f"; untrained, it scores {np.mean(before):.1f}% with all labels"
     figure, axes = panels(
-        caption(result, title, detail), width, len(encoders), (2.5, 2.2), into=into
+        caption(result, title, detail), width, len(encoders), (2.5, 2.35), into=into
     )
     whole = f"all {count:,} labels" if (count := protocol["pool"]["limit"]) else "all labels"
     depths = sorted(distinct(result.data["runs"], "depth"))
@@ -66,7 +66,7 @@ def gain(probe: str, result: Result, **into: Unpack[Into]) -> Figure:
                 ax.errorbar(protocol["betas"], mean, half, label=label, **style)
             plain = np.concatenate([run[probe][column] for run in runs(result, encoder=encoder)])
             labels = f"{per_class}-shot" if per_class else whole
-            ax.set_title(f"{labels}: probe {plain[:, 0].mean():.1f}%")
+            ax.set_title(f"{labels}\nthe probe scores {plain[:, 0].mean():.1f}%")
             ax.set(xlabel=r"exponent $\beta$", ylabel="" if column else "gain (points)")
     handles = [h for ax in axes[:2] for h in ax.get_legend_handles_labels()[0]]
     figure.legend(handles=handles, loc="outside lower center", ncols=len(handles))

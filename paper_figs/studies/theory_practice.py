@@ -60,7 +60,7 @@ def exponents(result: Result, **into: Unpack[Into]) -> Figure:
     found = runs(result, part="exponent")
     title = "Cor 3.4's exponent and the encoder's, under Barlow Twins"
     figure, (ax,) = panels(
-        caption(result, title, trained(result.config["deepened"][0])), size=(5.6, 3.5), into=into
+        caption(result, title, trained(result.config["deepened"][0])), size=(6.4, 3.5), into=into
     )
     depth = [run["depth"] for run in found]
     ax.plot(depth, [run["measured"] for run in found], "o", label="measured, one dot per seed")

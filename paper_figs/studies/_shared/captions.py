@@ -1,6 +1,5 @@
 """What the figures of the image studies share: names, captions, spectra and intervals."""
 
-import textwrap
 from typing import Any
 
 import numpy as np
@@ -49,8 +48,10 @@ def trained(net: dict[str, Any]) -> str:
 
 def encoders(nets: list[dict[str, Any]]) -> str:
     """What a list of trained or downloaded encoders is made of."""
-    kinds = (trained(net) if "config" in net else net["name"] for net in nets)
-    return textwrap.fill("; ".join(dict.fromkeys(kinds)), 100, break_on_hyphens=False)
+    # Each has a line, except that downloaded ones share theirs.
+    lines = [trained(net) for net in nets if "config" in net]
+    lines.append("; ".join(net["name"] for net in nets if "config" not in net))
+    return "\n".join(filter(None, dict.fromkeys(lines)))
 
 
 def caption(result: Result, title: str, detail: str) -> str:
