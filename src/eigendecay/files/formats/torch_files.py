@@ -36,8 +36,8 @@ def load_safely(path: Path, stand_ins: Mapping[str, type], advice: str) -> objec
 
     if not zipfile.is_zipfile(path):
         raise ValueError(
-            "is cut off, is not from torch.save, or is in the format from before PyTorch 1.6, which"
-            " cannot be read safely. If you trust such an old file, convert it with"
+            "cut off, damaged or not a file from torch.save, or in the format from before PyTorch"
+            " 1.6, which cannot be read safely. If you trust such an old file, convert it with"
             " torch.save(torch.load(FILE, 'cpu', weights_only=False), NEW_FILE)"
         )
     allowed: list[Any] = [(stand_in, name) for name, stand_in in stand_ins.items()]
