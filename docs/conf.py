@@ -42,12 +42,19 @@ def add_commands(app: Sphinx, page: str, source: list[str]) -> None:
         source[0] += re.sub(r"(?m)^#+ `(?:eigendecay )?(.*)`$", r"\n## \1", text)
 
 
+def link(name: str, value: object) -> str:
+    """Two classes may share a name, so a class is linked by its full path."""
+    return f"`~{value.__module__}.{name}`" if isinstance(value, type) else f"`.{name}`"
+
+
 def add_exports(
     app: Sphinx, kind: str, name: str, documented: object, options: object, lines: list[str]
 ) -> None:
     """Link to each name that a package exports. One that has no entry is a missing reference."""
     if isinstance(documented, ModuleType) and hasattr(documented, "__all__"):
-        links = ", ".join(f"`.{export}`" for export in documented.__all__)
+        links = ", ".join(
+            link(export, getattr(documented, export)) for export in documented.__all__
+        )
         lines += ["", f"Import from ``{name}``: {links}.", ""]
 
 

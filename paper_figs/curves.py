@@ -85,7 +85,7 @@ def prediction_figure(
     """Draw your own predicted errors over observed ones, and the relative gap between them.
 
     ``predicted``, ``observed`` and its ``stderr`` have shape (sizes,), or (curves, sizes) with one
-    of ``names`` for each curve. ``ax`` and ``figure`` are as in `curves_figure`.
+    of ``names`` for each curve. ``ax`` and ``figure`` are as in ``curves_figure``.
     """
     counts = positive("sizes", sizes)
     given = {"predicted": predicted, "observed": observed}
